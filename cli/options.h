@@ -1,0 +1,47 @@
+// The command line, parsed.
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <optonn.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef enum {
+    OPTION_OUT,
+    OPTION_RESUME,
+    OPTION_OVERWRITE,
+    OPTION_DATA,
+    OPTION_TASK,
+    OPTION_WAVELENGTH,
+    OPTION_PITCH,
+    OPTION_DISTANCE,
+    OPTION_PHYSICS,
+    OPTION_METHOD,
+    OPTION_KEYS,
+    OPTION_SET,
+    OPTION_THREADS,
+    OPTION_DEVICE,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_COUNT
+} Option;
+
+#define WITH(option) (1U << OPTION_##option)
+
+typedef struct {
+    const char *values[OPTION_COUNT]; // "" for a flag that is given
+    onn_pair *sets, *data;
+    int set_count, data_count;
+    const char *const *operands;
+    int operand_count;
+    char problem[512];
+} Options;
+
+// `allowed` and `required` are sets of WITH(...). Splits KEY=VALUE arguments in place.
+bool options_parse(int count, char **arguments, unsigned allowed, unsigned required,
+                   Options *options);
+void options_release(Options *options);
+void options_print_help(FILE *stream, unsigned allowed);
+
+#endif

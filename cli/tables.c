@@ -1,0 +1,119 @@
+#include "tables.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static double number(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static const char *text(const json_t *object, const char *key) {
+    const char *value = json_string_value(json_object_get(object, key));
+    return value ? value : "";
+}
+
+static int name_width(json_t *tasks) {
+    const char *name;
+    const json_t *score;
+    size_t width = strlen("task");
+    json_object_foreach(tasks, name, score) {
+        width = strlen(name) > width ? strlen(name) : width;
+    }
+    return (int)width;
+}
+
+// With a `label`, the rows start with it; the heading then names that column `label_heading`.
+static void print_rows(json_t *tasks, const char *label_heading, const char *label, int heading) {
+    const int width = name_width(tasks), label_width = label ? 14 : 0;
+    const char *name;
+    const json_t *score;
+    json_object_foreach(tasks, name, score) {
+        const json_t *efficiency = json_object_get(score, "efficiency");
+        if (heading)
+            printf("%-*s%-*s  accuracy  samples%s\n", label_width, label_heading, width, "task",
+                   efficiency ? "  light on detectors" : "");
+        heading = 0;
+        printf("%-*s%-*s  %7.2f%%  %7.0f", label_width, label ? label : "", width, name,
+               100 * number(score, "accuracy"), number(score, "samples"));
+        if (efficiency)
+            printf("  %17.2f%%", 100 * json_number_value(efficiency));
+        putchar('\n');
+    }
+}
+
+void print_text(json_t *result) {
+    fputs(text(result, "text"), stdout);
+}
+
+void print_simulation(json_t *result) {
+    if (!json_object_get(result, "physics"))
+        return;
+    printf("Physics: %s", text(result, "physics"));
+    if (number(result, "oversample") > 1)
+        printf(", %.0fx oversampled", number(result, "oversample"));
+    printf(". Method: %s (the Fresnel form is %.2g%% off here).\n", text(result, "method"),
+           100 * number(result, "fresnel_error"));
+}
+
+void print_scores(json_t *result) {
+    print_rows(json_object_get(result, "tasks"), "", NULL, 1);
+    print_simulation(result);
+    const json_t *telling = json_object_get(result, "task_identification");
+    if (telling)
+        printf("Telling the task from the readings: %.2f%% wrong (%.2f%% from their sum alone).\n",
+               100 * number(telling, "error_rate"), 100 * number(telling, "error_rate_by_sum"));
+}
+
+void print_training(json_t *result) {
+    print_scores(result);
+    const json_t *faithful = json_object_get(result, "faithful");
+    if (faithful) {
+        printf("\nOnce built, with open edges and flat pixels (%s), expect:\n",
+               text(faithful, "name"));
+        print_rows(json_object_get(faithful, "tasks"), "", NULL, 1);
+    }
+    printf("Took %.1f s; trained at %.0f samples a second.\n", number(result, "seconds"),
+           number(result, "samples_per_second"));
+}
+
+void print_audit(json_t *result) {
+    size_t index;
+    const json_t *view, *convergence = json_object_get(result, "convergence");
+    json_array_foreach(json_object_get(result, "views"), index, view) {
+        print_rows(json_object_get(view, "tasks"), "simulation", text(view, "name"), index == 0);
+    }
+    if (convergence)
+        printf("From %s to %s, accuracy moves by at most %.2f points.\n", text(convergence, "from"),
+               text(convergence, "to"), 100 * number(convergence, "accuracy_change"));
+    print_simulation(result);
+}
+
+void print_predictions(json_t *result) {
+    size_t index, k;
+    const json_t *prediction, *reading;
+    json_array_foreach(json_object_get(result, "predictions"), index, prediction) {
+        printf("%s[%.0f]  %s  class %.0f  readings", text(prediction, "file"),
+               number(prediction, "index"), text(prediction, "task"), number(prediction, "class"));
+        json_array_foreach(json_object_get(prediction, "readings"), k, reading) {
+            printf(" %.4g", json_number_value(reading));
+        }
+        putchar('\n');
+    }
+}
+
+void print_data_info(json_t *result) {
+    const json_t *size = json_object_get(result, "image_size"), *split, *count;
+    printf("%s (%s)\n%.0f classes of %.0fx%.0f images\n", text(result, "source"),
+           text(result, "description"), number(result, "classes"),
+           json_number_value(json_array_get(size, 0)), json_number_value(json_array_get(size, 1)));
+    const char *name;
+    size_t label;
+    json_object_foreach(json_object_get(result, "splits"), name, split) {
+        printf("%s: %.0f images, mean value %.4f; by class:", name, number(split, "samples"),
+               number(split, "mean"));
+        json_array_foreach(json_object_get(split, "per_class"), label, count) {
+            printf(" %.0f", json_number_value(count));
+        }
+        putchar('\n');
+    }
+}

@@ -1,0 +1,120 @@
+// optonn: trains optical neural networks that still work once built.
+//
+// Every call takes a context, returns a status, and leaves the cause of a failure in the context.
+// The library never prints or exits. Use a context, and the objects made with it, from one thread
+// at a time. Results are JSON text, the same that the command prints with --json; the context owns
+// that text until its next call.
+#ifndef OPTONN_H
+#define OPTONN_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+// The first three are also the command's exit statuses.
+typedef enum { ONN_OK, ONN_FAILURE, ONN_BAD_INPUT, ONN_INTERRUPTED } onn_status;
+
+typedef struct onn_context onn_context;
+typedef struct onn_spec onn_spec;
+typedef struct onn_run onn_run;
+
+typedef struct {
+    const char *key, *value;
+} onn_pair;
+
+const char *onn_version(void);
+
+// Contexts
+
+// Called from the calling thread. `note` is a line worth keeping, or NULL for a plain report of
+// progress. Return non-zero from a plain report to stop the work with ONN_INTERRUPTED.
+typedef int (*onn_progress)(void *user, const char *activity, int64_t done, int64_t total,
+                            const char *note);
+
+// Unless memory ran out, `*context` is set even on failure, so that its message can be read.
+onn_status onn_context_create(onn_context **context);
+void onn_context_destroy(onn_context *context);
+const char *onn_context_message(const onn_context *context);
+onn_status onn_context_set_threads(onn_context *context, int threads);
+// "cpu", or "reference" for the slow double-precision back end.
+onn_status onn_context_set_device(onn_context *context, const char *device);
+void onn_context_set_progress(onn_context *context, onn_progress progress, void *user);
+
+// Specs
+
+onn_status onn_spec_read(onn_context *context, const char *path, onn_spec **spec);
+// YAML or JSON. Relative data paths are taken from the working directory.
+onn_status onn_spec_parse(onn_context *context, const char *text, onn_spec **spec);
+// One of the built-in examples; NULL for the first.
+onn_status onn_spec_example(onn_context *context, const char *name, onn_spec **spec);
+// `value` is YAML: "0.5", "30cm", "[200, 100]".
+onn_status onn_spec_set(onn_context *context, onn_spec *spec, const char *key, const char *value);
+// YAML with every key and a comment on each.
+onn_status onn_spec_text(onn_context *context, const onn_spec *spec, const char **text);
+// A Markdown table of all keys.
+onn_status onn_spec_reference(onn_context *context, const char **text);
+void onn_spec_destroy(onn_spec *spec);
+
+// Training and runs
+
+typedef enum { ONN_START_NEW, ONN_START_RESUME, ONN_START_OVERWRITE } onn_start;
+
+onn_status onn_train(onn_context *context, const onn_spec *spec, const char *folder,
+                     onn_start start, const char **json);
+
+// `overrides` change spec keys that training did not fix, such as optics.physics. The context must
+// outlive the run.
+onn_status onn_run_open(onn_context *context, const char *folder, const onn_pair *overrides,
+                        int override_count, onn_run **run);
+void onn_run_close(onn_run *run);
+// Scores the test splits, or else only `data`: pairs of a task's name and a data set.
+onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, const char **json);
+onn_status onn_run_audit(onn_run *run, const char **json);
+
+typedef struct {
+    const char *task;
+    int label;
+    int reading_count;
+    const float *readings;
+} onn_prediction;
+
+// `images` is [count][rows][columns], from 0 to 1. With a NULL `task`, a run of several tasks tells
+// each image's task from its readings. The context owns the predictions until its next call.
+onn_status onn_run_predict(onn_run *run, const float *images, int count, int rows, int columns,
+                           const char *task, const onn_prediction **predictions);
+// The same for .npy and PNG files.
+onn_status onn_run_predict_files(onn_run *run, const char *const *paths, int path_count,
+                                 const char *task, const char **json);
+
+// Data
+
+onn_status onn_data_info(onn_context *context, const char *name_or_path, const char **json);
+
+// Free space
+
+typedef struct {
+    double wavelength, pitch, distance; // metres; the distance may be negative
+    const char *physics;                // "sampled" or "periodic"; NULL for "sampled"
+    const char *method;                 // "auto", "fresnel" or "exact"; NULL for "auto"
+} onn_gap;
+
+// The fields are [count][rows][columns] pairs of (re, im), and `out` may be `in`. `json`, which
+// may be NULL, names the method taken.
+onn_status onn_propagate(onn_context *context, const onn_gap *gap, int count, int rows, int columns,
+                         const float *in, float *out, const char **json);
+onn_status onn_propagate_file(onn_context *context, const onn_gap *gap, const char *in_path,
+                              const char *out_path, const char **json);
+// Reads a length with its unit, such as "532nm".
+onn_status onn_length_parse(onn_context *context, const char *text, double *metres);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

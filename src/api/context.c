@@ -1,0 +1,86 @@
+#include "api/call.h"
+#include "spec/quantity.h"
+
+#include <cblas.h>
+#include <stdlib.h>
+#include <strings.h>
+
+_Static_assert((int)ONN_FAILURE == (int)STATUS_FAILURE &&
+                   (int)ONN_BAD_INPUT == (int)STATUS_BAD_INPUT &&
+                   (int)ONN_INTERRUPTED == (int)STATUS_INTERRUPTED,
+               "statuses must agree");
+
+const char *onn_version(void) {
+    return ONN_VERSION;
+}
+
+Call call_begin(onn_context *context) {
+    const Call call = {
+        context, {&context->inner, NULL}, context->results, uselocale(context->c_locale)};
+    context->results.newest = NULL;
+    return call;
+}
+
+onn_status call_end(Call *call, bool succeeded) {
+    arena_release(&call->scratch);
+    arena_release(&call->earlier_results);
+    uselocale(call->callers_locale);
+    return succeeded ? ONN_OK : (onn_status)call->context->inner.status;
+}
+
+onn_status call_end_with_json(Call *call, const json_t *result, const char **json) {
+    return call_end(
+        call, result && (!json ||
+                         (*json = arena_adopt(&call->context->results,
+                                              json_dumps(result, JSON_REAL_PRECISION(10)), free))));
+}
+
+onn_status onn_context_create(onn_context **context) {
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", NULL);
+    onn_context *made = *context = c_locale ? calloc(1, sizeof *made) : NULL;
+    if (!made)
+        return ONN_FAILURE;
+    made->c_locale = c_locale;
+    made->results.context = &made->inner;
+#ifdef OPENBLAS_VERSION
+    openblas_set_num_threads(1); // it runs under our own threads
+#endif
+    return context_init(&made->inner) ? ONN_OK : (onn_status)made->inner.status;
+}
+
+void onn_context_destroy(onn_context *context) {
+    if (!context)
+        return;
+    arena_release(&context->results);
+    freelocale(context->c_locale);
+    free(context);
+}
+
+const char *onn_context_message(const onn_context *context) {
+    return context ? context->inner.message : "out of memory";
+}
+
+onn_status onn_context_set_threads(onn_context *context, int threads) {
+    Call call = call_begin(context);
+    if (threads < 1 || threads > MAX_THREADS)
+        return call_end(&call, REFUSE(&context->inner, "the number of threads must be from 1 to %d",
+                                      MAX_THREADS));
+    context->inner.threads = threads;
+    context->inner.threads_chosen = true;
+    return call_end(&call, true);
+}
+
+onn_status onn_context_set_device(onn_context *context, const char *device) {
+    static const char *const NAMES[] = {"cpu", "reference", NULL};
+    Call call = call_begin(context);
+    Context *inner = &context->inner;
+    if (strcasecmp(device, "cuda") == 0)
+        return call_end(&call, REFUSE(inner, "device: this build has no CUDA back end; use cpu"));
+    return call_end(&call, choice_parse(inner, device, NAMES, (int *)&inner->device) ||
+                               BLAME(inner, "device"));
+}
+
+void onn_context_set_progress(onn_context *context, onn_progress progress, void *user) {
+    context->inner.progress = progress;
+    context->inner.progress_user = user;
+}

@@ -1,0 +1,33 @@
+// Adam's update of one parameter.
+#ifndef ONN_BACKEND_ADAM_H
+#define ONN_BACKEND_ADAM_H
+
+#include <math.h>
+#include <stdint.h>
+
+typedef struct {
+    float mean_decay, square_decay;
+    float rate, epsilon; // with the bias corrections folded in
+} AdamStep;
+
+// `step` counts from 1.
+static inline AdamStep adam_step(double rate, int64_t step) {
+    const double mean_decay = 0.9, square_decay = 0.999, epsilon = 1e-12;
+    const double root_correction = sqrt(1 - pow(square_decay, (double)step));
+    return (AdamStep){(float)mean_decay, (float)square_decay,
+                      (float)(rate * root_correction / (1 - pow(mean_decay, (double)step))),
+                      (float)(epsilon * root_correction)};
+}
+
+// Returns what to subtract from the parameter.
+static inline float adam_update(const AdamStep *step, float gradient, float *mean,
+                                float *mean_square) {
+    // Keeps the moments of a parameter that gets no gradient from decaying into slow denormals.
+    const float floor = 1e-30F;
+    *mean = step->mean_decay * *mean + (1 - step->mean_decay) * gradient + floor;
+    *mean_square =
+        step->square_decay * *mean_square + (1 - step->square_decay) * gradient * gradient + floor;
+    return step->rate * *mean / (sqrtf(*mean_square) + step->epsilon);
+}
+
+#endif

@@ -1,0 +1,25 @@
+// The CPU kernels. One source is compiled for each instruction set, and chosen at run time.
+#ifndef ONN_BACKEND_CPU_KERNEL_SET_H
+#define ONN_BACKEND_CPU_KERNEL_SET_H
+
+#include "backend/adam.h"
+#include "backend/engine.h"
+
+typedef struct {
+    Engine *(*engine_create)(Arena *arena, const Path *path);
+    double (*engine_bytes)(const Context *context, const Path *path, bool separable);
+    // re + i im = amplitude * exp(i phase)
+    void (*polar)(const float *phases, float amplitude, size_t count, float *re, float *im);
+    // Returns false if any new parameter is not finite.
+    bool (*adam)(const AdamStep *step, size_t count, const float *gradient, float *mean,
+                 float *mean_square, float *parameters);
+} KernelSet;
+
+const KernelSet *kernel_set(const Context *context);
+
+#ifdef KERNEL_NAME
+Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path);
+double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, bool separable);
+#endif
+
+#endif

@@ -1,0 +1,278 @@
+#include "backend/cpu/kernels/fft.h"
+
+#include "backend/cpu/kernels/butterflies.h"
+
+enum { CACHE_LINE = 64 };
+
+// Asks for a steady trickle of lines, since a burst would stall on the cache's miss queue.
+INLINE const char *prefetch_some(const char *next, size_t bytes) {
+    if (!next)
+        return NULL;
+    _Pragma("GCC unroll 40") for (size_t done = 0; done < bytes; done += CACHE_LINE) {
+        __builtin_prefetch(next + done, 0, 1);
+    }
+    return next + bytes;
+}
+
+// From time order to twiddled frequencies at line[0], line[span], ...
+INLINE void split(Radix radix, const ComplexVec *time, const float *twiddles, ComplexVec *line,
+                  size_t span) {
+    ComplexVec x[MAX_RADIX];
+    from_time(radix, time, x);
+    UNROLLED for (int a = 0; a < radix.outer; a++) {
+        ComplexVec *row = x + a * radix.inner;
+        small_dft(radix.inner, FORWARD, row);
+        UNROLLED for (int b = 0; b < radix.inner; b++) {
+            const int k = frequency_index(radix, a, b);
+            line[k * span] =
+                k ? complex_scale(row[b], twiddles[2 * k - 2], twiddles[2 * k - 1]) : row[b];
+        }
+    }
+}
+
+// The inverse of `split`.
+INLINE void join(Radix radix, const ComplexVec *line, size_t span, const float *twiddles,
+                 ComplexVec *time) {
+    ComplexVec x[MAX_RADIX];
+    UNROLLED for (int a = 0; a < radix.outer; a++) {
+        ComplexVec *row = x + a * radix.inner;
+        UNROLLED for (int b = 0; b < radix.inner; b++) {
+            const int k = frequency_index(radix, a, b);
+            const ComplexVec value = line[k * span];
+            row[b] = value;
+            if (k) {
+                const float re = twiddles[2 * k - 2], im = twiddles[2 * k - 1];
+                row[b] = (ComplexVec){value.re * re + value.im * im, value.im * re - value.re * im};
+            }
+        }
+        small_dft(radix.inner, INVERSE, row);
+    }
+    to_time(radix, x, time);
+}
+
+// In the passes below, only the first `used` points of a butterfly hold signal. The compiler
+// drops the arithmetic on the rest.
+
+INLINE void split_pass(Radix radix, ComplexVec *line, size_t span, const float *twiddles) {
+    const int size = radix_size(radix);
+    for (size_t j = 0; j < span; j++, line++, twiddles += 2 * (size - 1)) {
+        ComplexVec time[MAX_RADIX];
+        UNROLLED for (int k = 0; k < size; k++) {
+            time[k] = line[k * span];
+        }
+        split(radix, time, twiddles, line, span);
+    }
+}
+
+INLINE void gather_pass(Radix radix, int used, const Gather *gather, ComplexVec *line, size_t span,
+                        const float *twiddles) {
+    const int size = radix_size(radix);
+    const char *source = (const char *)gather->source, *next = (const char *)gather->next_source;
+    const size_t *offsets = gather->offsets;
+    for (size_t j = 0; j < span; j++, line++, twiddles += 2 * (size - 1), offsets += used) {
+        ComplexVec time[MAX_RADIX];
+        UNROLLED for (int k = 0; k < size; k++) {
+            time[k] = k < used ? *(const ComplexVec *)(source + offsets[k]) : (ComplexVec){0};
+        }
+        if (next) {
+            UNROLLED for (int k = 0; k < used; k++) {
+                prefetch_some(next + offsets[k], sizeof(ComplexVec));
+            }
+        }
+        split(radix, time, twiddles, line, span);
+    }
+}
+
+INLINE void join_pass(Radix radix, int used, ComplexVec *line, size_t span, const float *twiddles) {
+    for (size_t j = 0; j < span; j++, line++, twiddles += 2 * (radix_size(radix) - 1)) {
+        ComplexVec time[MAX_RADIX];
+        join(radix, line, span, twiddles, time);
+        UNROLLED for (int k = 0; k < used; k++) {
+            line[k * span] = time[k];
+        }
+    }
+}
+
+INLINE void mask_pass(Radix radix, int used, bool backward, MaskStrip mask, const ComplexVec *in,
+                      ComplexVec *out, size_t span, const float *twiddles) {
+    const int size = radix_size(radix);
+    ComplexVec discarded[MAX_RADIX], *masked = mask.masked ? mask.masked : discarded;
+    const int masked_step = mask.masked ? used : 0;
+    for (size_t j = 0, pixel = 0, in_pixel = 0; j < span; j++, twiddles += 2 * (size - 1)) {
+        ComplexVec time[MAX_RADIX];
+        join(radix, in + j, span, twiddles, time);
+        UNROLLED for (int k = 0; k < size; k++) {
+            if (k >= used) {
+                time[k] = (ComplexVec){0};
+                continue;
+            }
+            if (backward)
+                mask.gradient[pixel + k] = mask.gradient[pixel + k] - time[k].re * masked[k].im -
+                                           time[k].im * masked[k].re;
+            time[k] = complex_multiply(time[k], mask.coefficients[pixel + k]);
+            if (!backward)
+                masked[k] = time[k];
+        }
+        split(radix, time, twiddles, out + j, span);
+        masked += masked_step;
+        if (++in_pixel == (size_t)mask.oversampling) {
+            in_pixel = 0;
+            pixel += used;
+        }
+    }
+}
+
+INLINE void centre_pass(Radix radix, FilterKind kind, ComplexVec *line, size_t blocks,
+                        const float *spectrum, const char *ahead) {
+    const int size = radix.outer * radix.inner;
+    for (size_t block = 0; block < blocks; block++, line += size) {
+        ComplexVec x[MAX_RADIX];
+        ahead = prefetch_some(ahead, size * sizeof(ComplexVec));
+        if (kind != FILTER_FROM_SPECTRUM)
+            from_time(radix, line, x);
+        UNROLLED for (int a = 0; a < radix.outer; a++) {
+            ComplexVec *row = x + a * radix.inner;
+            if (kind != FILTER_FROM_SPECTRUM)
+                small_dft(radix.inner, FORWARD, row);
+            UNROLLED for (int b = 0; b < radix.inner; b++) {
+                const size_t slot = (size_t)a * radix.inner + b, point = block * size + slot;
+                if (kind == FILTER_SHARED)
+                    row[b] = complex_scale(row[b], spectrum[2 * point], spectrum[2 * point + 1]);
+                else if (kind == FILTER_PER_LANE)
+                    row[b] = complex_multiply(row[b], ((const ComplexVec *)spectrum)[point]);
+                else if (kind == FILTER_TO_SPECTRUM)
+                    line[slot] = row[b];
+                else
+                    row[b] = line[slot];
+            }
+            if (kind != FILTER_TO_SPECTRUM)
+                small_dft(radix.inner, INVERSE, row);
+        }
+        if (kind != FILTER_TO_SPECTRUM)
+            to_time(radix, x, line);
+    }
+}
+
+// Each radix gets its own copy of the passes, with every choice made at compile time.
+#define WITH_USED(size, pruned, call)                                                              \
+    if ((size) % 2 == 0 && (pruned)) {                                                             \
+        const int used = (size) / 2;                                                               \
+        call;                                                                                      \
+    } else {                                                                                       \
+        const int used = size;                                                                     \
+        call;                                                                                      \
+    }
+#define RADIX(size, factor) ((Radix){factor, (size) / (factor)})
+#define DEFINE_OUTER(size, factor, cycles)                                                         \
+    static void split_##size(ComplexVec *line, size_t span, const float *twiddles) {               \
+        split_pass(RADIX(size, factor), line, span, twiddles);                                     \
+    }                                                                                              \
+    static void gather_##size(bool pruned, const Gather *gather, ComplexVec *line, size_t span,    \
+                              const float *twiddles) {                                             \
+        WITH_USED(size, pruned,                                                                    \
+                  gather_pass(RADIX(size, factor), used, gather, line, span, twiddles))            \
+    }                                                                                              \
+    static void join_##size(bool pruned, ComplexVec *line, size_t span, const float *twiddles) {   \
+        WITH_USED(size, pruned, join_pass(RADIX(size, factor), used, line, span, twiddles))        \
+    }                                                                                              \
+    static void mask_##size(bool pruned, const MaskStrip *mask, const ComplexVec *in,              \
+                            ComplexVec *out, size_t span, const float *twiddles) {                 \
+        const Radix radix = RADIX(size, factor);                                                   \
+        if (mask->gradient) {                                                                      \
+            WITH_USED(size, pruned, mask_pass(radix, used, true, *mask, in, out, span, twiddles))  \
+        } else {                                                                                   \
+            WITH_USED(size, pruned, mask_pass(radix, used, false, *mask, in, out, span, twiddles)) \
+        }                                                                                          \
+    }
+#define DEFINE_CENTRE(size, factor, cycles)                                                        \
+    static void centre_##size(FilterKind kind, ComplexVec *line, size_t blocks,                    \
+                              const float *spectrum, const char *ahead) {                          \
+        const Radix radix = RADIX(size, factor);                                                   \
+        if (kind == FILTER_SHARED)                                                                 \
+            centre_pass(radix, FILTER_SHARED, line, blocks, spectrum, ahead);                      \
+        else if (kind == FILTER_PER_LANE)                                                          \
+            centre_pass(radix, FILTER_PER_LANE, line, blocks, spectrum, ahead);                    \
+        else if (kind == FILTER_TO_SPECTRUM)                                                       \
+            centre_pass(radix, FILTER_TO_SPECTRUM, line, blocks, spectrum, ahead);                 \
+        else                                                                                       \
+            centre_pass(radix, FILTER_FROM_SPECTRUM, line, blocks, spectrum, ahead);               \
+    }
+EACH_OUTER_RADIX(DEFINE_OUTER)
+EACH_CENTRE_RADIX(DEFINE_CENTRE)
+
+#define LIST_OUTER(size, factor, cycles)                                                           \
+    [size] = {split_##size, gather_##size, join_##size, mask_##size},
+#define LIST_CENTRE(size, factor, cycles) [size] = centre_##size,
+static const struct {
+    __typeof__(split_2) *split;
+    __typeof__(gather_2) *gather;
+    __typeof__(join_2) *join;
+    __typeof__(mask_2) *mask;
+} OUTER[MAX_RADIX + 1] = {EACH_OUTER_RADIX(LIST_OUTER)};
+static __typeof__(centre_2) *const CENTRE[MAX_RADIX + 1] = {EACH_CENTRE_RADIX(LIST_CENTRE)};
+
+// Where a pass over `points` points should prefetch.
+static const char *claim_prefetch(Prefetch *prefetch, size_t points) {
+    for (Span *span = prefetch->spans; span < prefetch->spans + PREFETCH_SPANS; span++) {
+        const char *start = span->next;
+        if (start == span->end)
+            continue;
+        span->next += MIN(points * sizeof(ComplexVec), (size_t)(span->end - start));
+        return start;
+    }
+    return NULL;
+}
+
+// Everything below `stage`, on a block that it has split. Depth first, so that the inner stages of
+// a long line run within the first-level cache.
+static void filter_below(const Filter *filter, int stage, size_t start, size_t length,
+                         ComplexVec *line) {
+    const FftPlan *plan = filter->plan;
+    const FilterKind kind = filter->kind;
+    const size_t part = length / (size_t)plan->radix[stage];
+    const int radix = plan->radix[stage + 1];
+    if (stage + 2 == plan->stage_count) {
+        const size_t skipped = 2 * start * (kind == FILTER_PER_LANE ? LANES : 1);
+        CENTRE[radix](kind, line, length / part,
+                      filter->spectrum ? filter->spectrum + skipped : NULL,
+                      claim_prefetch(filter->prefetch, length));
+        return;
+    }
+    for (size_t offset = 0; offset < length; offset += part) {
+        if (kind != FILTER_FROM_SPECTRUM)
+            OUTER[radix].split(line + offset, part / radix, plan->twiddles[stage + 1]);
+        filter_below(filter, stage + 1, start + offset, part, line + offset);
+        if (kind != FILTER_TO_SPECTRUM)
+            OUTER[radix].join(false, line + offset, part / radix, plan->twiddles[stage + 1]);
+    }
+}
+
+static size_t first_span(const FftPlan *plan) {
+    return (size_t)(plan->length / plan->radix[0]);
+}
+
+static bool is_pruned(const FftPlan *plan) {
+    return plan->occupied < plan->length;
+}
+
+void KERNEL_NAME(line_open)(const FftPlan *plan, ComplexVec *line) {
+    OUTER[plan->radix[0]].split(line, first_span(plan), plan->twiddles[0]);
+}
+
+void KERNEL_NAME(line_gather)(const FftPlan *plan, const Gather *gather, ComplexVec *line) {
+    OUTER[plan->radix[0]].gather(is_pruned(plan), gather, line, first_span(plan),
+                                 plan->twiddles[0]);
+}
+
+void KERNEL_NAME(line_filter)(const Filter *filter, ComplexVec *line) {
+    filter_below(filter, 0, 0, (size_t)filter->plan->length, line);
+}
+
+void KERNEL_NAME(line_mask)(const FftPlan *plan, const MaskStrip *mask, const ComplexVec *in,
+                            ComplexVec *out) {
+    OUTER[plan->radix[0]].mask(is_pruned(plan), mask, in, out, first_span(plan), plan->twiddles[0]);
+}
+
+void KERNEL_NAME(line_close)(const FftPlan *plan, ComplexVec *line) {
+    OUTER[plan->radix[0]].join(is_pruned(plan), line, first_span(plan), plan->twiddles[0]);
+}

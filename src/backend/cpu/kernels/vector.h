@@ -1,0 +1,103 @@
+// The vector type of the instruction set being compiled. Only kernel sources include this.
+#ifndef ONN_BACKEND_CPU_VECTOR_H
+#define ONN_BACKEND_CPU_VECTOR_H
+
+#include <string.h>
+
+#if defined(__AVX512F__)
+#define LANES 16
+#define KERNEL_NAME(name) name##_avx512
+#define EACH_LANE_QUAD(f) f(0), f(4), f(8), f(12)
+#elif defined(__AVX2__)
+#define LANES 8
+#define KERNEL_NAME(name) name##_avx2
+#define EACH_LANE_QUAD(f) f(0), f(4)
+#else
+#define LANES 4
+#define KERNEL_NAME(name) name##_generic
+#define EACH_LANE_QUAD(f) f(0)
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 32")
+
+typedef float Vec __attribute__((vector_size(4 * LANES), may_alias));
+typedef int IntVec __attribute__((vector_size(4 * LANES), may_alias));
+
+typedef struct {
+    Vec re, im;
+} ComplexVec;
+
+INLINE Vec splat(float value) {
+    return value - (Vec){0};
+}
+
+// `condition` is the result of a vector comparison.
+INLINE Vec choose(IntVec condition, Vec if_true, Vec if_false) {
+    return (Vec)((condition & (IntVec)if_true) | (~condition & (IntVec)if_false));
+}
+
+// The first `count` floats, at any alignment; other lanes are zero.
+INLINE Vec load_part(const float *source, size_t count) {
+    Vec value = {0};
+    if (count >= LANES)
+        memcpy(&value, source, sizeof value);
+    else
+        memcpy(&value, source, count * sizeof(float));
+    return value;
+}
+
+INLINE void store_part(float *target, Vec value, size_t count) {
+    if (count >= LANES)
+        memcpy(target, &value, sizeof value);
+    else
+        memcpy(target, &value, count * sizeof(float));
+}
+
+INLINE ComplexVec complex_add(ComplexVec a, ComplexVec b) {
+    return (ComplexVec){a.re + b.re, a.im + b.im};
+}
+
+INLINE ComplexVec complex_subtract(ComplexVec a, ComplexVec b) {
+    return (ComplexVec){a.re - b.re, a.im - b.im};
+}
+
+INLINE ComplexVec complex_multiply(ComplexVec a, ComplexVec b) {
+    return (ComplexVec){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+}
+
+INLINE ComplexVec complex_scale(ComplexVec a, float re, float im) {
+    return complex_multiply(a, (ComplexVec){splat(re), splat(im)});
+}
+
+#define LOW_SINGLES(q) (q), (q) + LANES, (q) + 1, (q) + 1 + LANES
+#define HIGH_SINGLES(q) (q) + 2, (q) + 2 + LANES, (q) + 3, (q) + 3 + LANES
+#define LOW_PAIRS(q) (q), (q) + 1, (q) + LANES, (q) + 1 + LANES
+#define HIGH_PAIRS(q) (q) + 2, (q) + 3, (q) + 2 + LANES, (q) + 3 + LANES
+#define EVEN_QUADS(q) 2 * (q), 2 * (q) + 1, 2 * (q) + 2, 2 * (q) + 3
+#define ODD_QUADS(q) 2 * (q) + 4, 2 * (q) + 5, 2 * (q) + 6, 2 * (q) + 7
+#define SHUFFLE(a, b, pattern) __builtin_shufflevector(a, b, EACH_LANE_QUAD(pattern))
+
+// Transposes 4x4 blocks within each group of four lanes, then the blocks themselves.
+INLINE void transpose(Vec rows[LANES]) {
+    UNROLLED for (int i = 0; i < LANES; i += 4) {
+        const Vec a = SHUFFLE(rows[i], rows[i + 1], LOW_SINGLES);
+        const Vec b = SHUFFLE(rows[i], rows[i + 1], HIGH_SINGLES);
+        const Vec c = SHUFFLE(rows[i + 2], rows[i + 3], LOW_SINGLES);
+        const Vec d = SHUFFLE(rows[i + 2], rows[i + 3], HIGH_SINGLES);
+        rows[i] = SHUFFLE(a, c, LOW_PAIRS);
+        rows[i + 1] = SHUFFLE(a, c, HIGH_PAIRS);
+        rows[i + 2] = SHUFFLE(b, d, LOW_PAIRS);
+        rows[i + 3] = SHUFFLE(b, d, HIGH_PAIRS);
+    }
+    UNROLLED for (int span = 4; span < LANES; span *= 2) {
+        UNROLLED for (int pair = 0; pair < LANES / 2; pair++) {
+            const int i = pair / span * 2 * span + pair % span;
+            const Vec even = SHUFFLE(rows[i], rows[i + span], EVEN_QUADS);
+            rows[i + span] = SHUFFLE(rows[i], rows[i + span], ODD_QUADS);
+            rows[i] = even;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,82 @@
+// The seam between a diffractive model and the hardware that simulates it. The model describes
+// its path once, then walks each sample through it a stage at a time. Fields stay in the engine.
+//
+//   enter, forward (each plane), detect;   then, to train:   reflect, backward (each plane)
+#ifndef ONN_BACKEND_ENGINE_H
+#define ONN_BACKEND_ENGINE_H
+
+#include "optics/kernel.h"
+
+enum { MAX_ARMS = 16 };
+
+typedef struct {
+    int start[2], size[2];
+} Window;
+
+// Gap i lies before mask plane i, and the last gap lies before the windows.
+typedef struct {
+    int pixels[2];
+    int oversampling; // samples a pixel along each axis
+    int gap_count;
+    const Kernel *const *gaps; // all separable, or none; equal gaps may share a pointer
+    int mask_count;
+    const int *mask_planes;
+    int arm_count; // fields in flight at once
+    int window_count;
+    const Window *windows; // in samples
+    bool trains;
+    int samples_at_once; // how many independent samples the caller has to share among threads
+} Path;
+
+// The field in arm `from` passes through `mask` and into arm `to`.
+typedef struct {
+    int from, mask, to;
+} Branch;
+
+// Branches with the same `from` split a field, and those with the same `to` are summed.
+// Either kind must be adjacent in the list.
+typedef struct {
+    int plane;
+    int branch_count;
+    Branch branches[MAX_ARMS];
+} Stage;
+
+// The field in the input plane: sample (r, c) is values[index[0][r]][index[1][c]], or dark where
+// an index is negative. An enlarged image so costs only its own columns.
+typedef struct {
+    int size[2]; // of `values`; no larger than the grid
+    const float complex *values;
+    const int *index[2];
+} Source;
+
+typedef struct Engine Engine;
+
+// Each worker holds one sample; different workers may be called from different threads.
+typedef struct {
+    // Coefficients are [pixel rows][pixel columns]. Different masks may be set concurrently.
+    void (*set_mask)(Engine *engine, int mask, const float *re, const float *im);
+    // Starts a sample in arm 0.
+    void (*enter)(Engine *engine, int worker, const Source *source);
+    void (*forward)(Engine *engine, int worker, const Stage *stage);
+    // The sum of |field|^2 in each window, from arm 0.
+    void (*detect)(Engine *engine, int worker, double *powers);
+    // After `detect`: the field in one window, row by row.
+    void (*read_window)(Engine *engine, int worker, int window, float complex *field);
+    // After `detect`: starts the adjoint pass from d loss / d power of each window.
+    void (*reflect)(Engine *engine, int worker, const double *slopes);
+    void (*backward)(Engine *engine, int worker, const Stage *stage);
+    // d loss / d phase of a mask, summed over all `backward` calls since it was last collected.
+    void (*collect)(Engine *engine, int mask, float *gradient);
+} EngineOps;
+
+struct Engine {
+    const EngineOps *ops;
+    int workers;
+};
+
+// On the context's device. The path must outlive the engine.
+Engine *engine_create(Arena *arena, const Path *path);
+// An upper estimate that needs only the path's counts, so that it can precede building kernels.
+double engine_bytes(const Context *context, const Path *path, bool separable);
+
+#endif

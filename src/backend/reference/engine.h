@@ -1,0 +1,10 @@
+// The tests' oracle: double precision, dense matrices, no FFT, and a true conjugate adjoint.
+#ifndef ONN_BACKEND_REFERENCE_ENGINE_H
+#define ONN_BACKEND_REFERENCE_ENGINE_H
+
+#include "backend/engine.h"
+
+Engine *reference_engine_create(Arena *arena, const Path *path);
+double reference_engine_bytes(const Path *path);
+
+#endif

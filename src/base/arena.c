@@ -1,0 +1,88 @@
+#include "base/arena.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { VECTOR_ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+
+struct Holding {
+    Holding *older;
+    void *resource;
+    void (*release)(void *);
+};
+
+void *arena_adopt(Arena *arena, void *resource, void (*release)(void *)) {
+    Holding *holding = resource ? malloc(sizeof *holding) : NULL;
+    if (!holding) {
+        if (resource)
+            release(resource);
+        context_set_error(arena->context, STATUS_FAILURE, "out of memory");
+        return NULL;
+    }
+    *holding = (Holding){arena->newest, resource, release};
+    arena->newest = holding;
+    return resource;
+}
+
+void *arena_allocate(Arena *arena, size_t count, size_t size) {
+    size_t bytes = 0;
+    void *memory = NULL;
+    if (!__builtin_mul_overflow(count, size, &bytes)) {
+        const bool huge = bytes >= HUGE_PAGE;
+        if (posix_memalign(&memory, huge ? HUGE_PAGE : VECTOR_ALIGNMENT, bytes ? bytes : 1) != 0)
+            return arena_adopt(arena, NULL, free);
+        if (huge) // Fields are read across their rows, which small pages punish.
+            madvise(memory, bytes, MADV_HUGEPAGE);
+        memset(memory, 0, bytes);
+    }
+    return arena_adopt(arena, memory, free);
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return arena_adopt(arena, length < 0 ? NULL : text, free);
+}
+
+void arena_release(Arena *arena) {
+    while (arena->newest) {
+        Holding *holding = arena->newest;
+        arena->newest = holding->older;
+        holding->release(holding->resource);
+        free(holding);
+    }
+}
+
+static double cgroup_memory_limit(void) {
+    char text[32] = "";
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (!file)
+        return INFINITY;
+    const double bytes = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
+    fclose(file);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
+double memory_limit(void) {
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0)
+        bytes = fmin(bytes, (double)address_space.rlim_cur);
+    return fmin(bytes, cgroup_memory_limit());
+}
+
+bool memory_check(Context *context, double bytes, const char *job, const char *advice) {
+    const double usable = 0.85 * memory_limit();
+    return bytes <= usable ||
+           REFUSE(context, "%s needs %.1f GB of memory, and %.1f GB is usable; %s", job,
+                  bytes / 1e9, usable / 1e9, advice);
+}

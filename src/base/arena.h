@@ -1,0 +1,34 @@
+// Owns memory and other resources, so that a function can return from any line without leaking.
+#ifndef ONN_BASE_ARENA_H
+#define ONN_BASE_ARENA_H
+
+#include "base/context.h"
+
+#include <stddef.h>
+
+typedef struct Holding Holding;
+
+typedef struct {
+    Context *context;
+    Holding *newest;
+} Arena;
+
+// An arena that is released when it goes out of scope.
+#define SCOPED_ARENA(name, context)                                                                \
+    __attribute__((cleanup(arena_release))) Arena name = {context, 0}
+// Zeroed, and aligned for any vector type.
+#define NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
+
+void *arena_allocate(Arena *arena, size_t count, size_t size);
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+// Takes over a resource and returns it. NULL stands for an allocation that failed.
+void *arena_adopt(Arena *arena, void *resource, void (*release)(void *));
+// Releases everything, newest first. The arena can be used again.
+void arena_release(Arena *arena);
+
+// The bytes that this process may use: the least of the machine's, its cgroup's and its rlimit's.
+double memory_limit(void);
+// Refuses a job that cannot fit before it starts, rather than have the kernel kill it.
+bool memory_check(Context *context, double bytes, const char *job, const char *advice);
+
+#endif

@@ -1,0 +1,25 @@
+// Small arithmetic helpers.
+#ifndef ONN_BASE_NUMERIC_H
+#define ONN_BASE_NUMERIC_H
+
+#include <stddef.h>
+
+#define PI 3.14159265358979323846
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))
+
+static inline int divide_up(int value, int divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+static inline double square(double value) {
+    return value * value;
+}
+
+// Where share `part` of `parts` near-equal shares of `count` items begins.
+static inline size_t share_start(size_t count, int part, int parts) {
+    return count * (size_t)part / (size_t)parts;
+}
+
+#endif

@@ -1,0 +1,9 @@
+// A built-in set of generated digits: pen strokes under random distortions. Not handwriting.
+#ifndef ONN_DATA_DRAWN_DIGITS_H
+#define ONN_DATA_DRAWN_DIGITS_H
+
+#include "data/dataset.h"
+
+bool drawn_digits_generate(Arena *arena, DataNeed need, DataSet *set);
+
+#endif

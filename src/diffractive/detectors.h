@@ -1,0 +1,13 @@
+// Where the detectors lie, which task reads which, and how readings become a class.
+#ifndef ONN_DIFFRACTIVE_DETECTORS_H
+#define ONN_DIFFRACTIVE_DETECTORS_H
+
+#include "diffractive/network.h"
+
+// Takes the spec's regions, or lays out a grid of squares and settles their size.
+bool detectors_place(Network *network);
+bool detectors_check(Context *context, const Regions *regions, const int grid[2]);
+OutputRange detectors_of(const Model *model, int task);
+int detectors_decide(const Model *model, int task, const float *all_readings);
+
+#endif

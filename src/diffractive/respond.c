@@ -1,0 +1,81 @@
+#include "diffractive/respond.h"
+
+#include "base/numeric.h"
+#include "diffractive/operator.h"
+
+#include <omp.h>
+
+enum { PASSES_BETWEEN_REPORTS = 8 };
+
+// Leaves each input's power in `efficiency`.
+static bool propagate_each(const Simulator *simulator, const Query *query, const char *activity) {
+    const Model *model = &simulator->network->base;
+    const Samples *samples = &query->samples;
+    const int workers = simulator->engine->workers, chunk = workers * PASSES_BETWEEN_REPORTS;
+    for (int worker = 0; worker < workers; worker++)
+        input_place(&simulator->workspaces[worker].input, &samples->images, (int[2]){0});
+    for (int start = 0; start < samples->count; start += chunk) {
+        TRY(context_progress(model->context, activity, start, samples->count));
+#pragma omp parallel for num_threads(workers) if (workers > 1)
+        for (int i = start; i < MIN(start + chunk, samples->count); i++) {
+            Workspace *own = &simulator->workspaces[omp_get_thread_num()];
+            query->efficiency[i] =
+                (float)input_encode(&own->input, &samples->images, sample_image(samples, i));
+            simulator_forward(simulator, omp_get_thread_num(), query->task);
+            for (int detector = 0; detector < model->output_count; detector++)
+                query->readings[(size_t)i * model->output_count + detector] =
+                    (float)own->readings[detector];
+        }
+    }
+    return true;
+}
+
+static bool share_operator(const Model *model, const Query *a, const Query *b) {
+    const int *first = a->samples.images.size, *second = b->samples.images.size;
+    return (a->task == b->task || model->outputs_ignore_task) && first[0] == second[0] &&
+           first[1] == second[1];
+}
+
+static void power_to_efficiency(const Model *model, const Query *query) {
+    for (size_t i = 0; i < (size_t)query->samples.count; i++) {
+        double total = 0;
+        for (int detector = 0; detector < model->output_count; detector++)
+            total += query->readings[i * model->output_count + detector];
+        query->efficiency[i] = query->efficiency[i] > 0 ? (float)(total / query->efficiency[i]) : 0;
+    }
+}
+
+bool network_respond(Model *model, const View *view, const Query *queries, int count) {
+    const Network *network = (Network *)model;
+    SCOPED_ARENA(scratch, model->context);
+    int most = 0;
+    for (int i = 0; i < count; i++)
+        most = MAX(most, queries[i].samples.count);
+    if (most == 0)
+        return true;
+    TRY(memory_check(model->context, simulator_bytes(network, view, false), view->name,
+                     "use a smaller optics.grid or optics.oversample"));
+    Simulator simulator;
+    const char *activity = arena_format(&scratch, "scoring (%s)", view->name);
+    bool *done = NEW(&scratch, bool, count);
+    const Query **group = NEW(&scratch, const Query *, count);
+    TRY(activity && done && group &&
+        simulator_create(&scratch, network, view, false, most, &simulator));
+    for (int first = 0; first < count; first++) {
+        int members = 0;
+        double samples = 0;
+        for (int i = first; i < count; i++)
+            if (!done[i] && share_operator(model, &queries[first], &queries[i])) {
+                done[i] = true;
+                group[members++] = &queries[i];
+                samples += queries[i].samples.count;
+            }
+        if (members > 0 && operator_pays(&simulator, &queries[first].samples.images, samples))
+            TRY(operator_respond(&simulator, group, members, activity));
+        else
+            for (int i = 0; i < members; i++)
+                TRY(propagate_each(&simulator, group[i], activity));
+        power_to_efficiency(model, &queries[first]);
+    }
+    return true;
+}

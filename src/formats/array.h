@@ -1,0 +1,53 @@
+// An array as a file holds it: C order, and this machine's byte order.
+#ifndef ONN_FORMATS_ARRAY_H
+#define ONN_FORMATS_ARRAY_H
+
+#include "base/arena.h"
+
+#include <complex.h>
+
+enum { MAX_RANK = 4 };
+
+typedef enum {
+    TYPE_BOOL,
+    TYPE_U8,
+    TYPE_I8,
+    TYPE_U16,
+    TYPE_I16,
+    TYPE_U32,
+    TYPE_I32,
+    TYPE_U64,
+    TYPE_I64,
+    TYPE_F32,
+    TYPE_F64,
+    TYPE_C64,
+    TYPE_C128,
+    TYPE_COUNT
+} ElementType;
+
+typedef struct {
+    const char *name, *numpy_code, *safetensors_code;
+    int size, parts; // a complex number has two parts
+} ElementInfo;
+
+extern const ElementInfo ELEMENTS[TYPE_COUNT];
+
+typedef struct {
+    ElementType type;
+    int rank;
+    int shape[MAX_RANK];
+    void *data;
+} Array;
+
+// As a double, so that sizes from a file can be checked without overflow.
+double array_declared_bytes(const Array *array);
+size_t array_count(const Array *array);
+size_t array_bytes(const Array *array);
+double complex array_value(const Array *array, size_t index);
+void array_swap_bytes(Array *array);
+// Refuses NaN and infinity, naming the index.
+bool array_check_finite(Context *context, const Array *array);
+// Such as "[3, 28, 28]".
+const char *array_shape_text(const Array *array, char text[static 64]);
+
+#endif

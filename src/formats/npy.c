@@ -1,0 +1,120 @@
+#include "formats/npy.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char MAGIC[] = "\x93NUMPY";
+enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16, DATA_ALIGNMENT = 64 };
+
+bool npy_recognise(Bytes bytes) {
+    return bytes.size >= MAGIC_SIZE && memcmp(bytes.data, MAGIC, MAGIC_SIZE) == 0;
+}
+
+// The text after `key` and its colon in the header's dictionary.
+static const char *header_value(const char *header, const char *key) {
+    const char *found = strstr(header, key);
+    return found ? found + strlen(key) + strspn(found + strlen(key), "'\": ") : "";
+}
+
+static bool parse_type(Context *context, const char *text, Array *array, bool *big_endian) {
+    const int length = (int)strcspn(text, "'\"");
+    *big_endian = *text == '>';
+    for (int type = 0; type < TYPE_COUNT && length > 1; type++) {
+        const char *code = ELEMENTS[type].numpy_code;
+        if ((int)strlen(code) == length - 1 && strncmp(text + 1, code, length - 1) == 0) {
+            array->type = type;
+            return true;
+        }
+    }
+    return REFUSE(context,
+                  "the element type '%.*s' is not supported; save plain integers, float32, "
+                  "float64 or complex numbers",
+                  length < 20 ? length : 20, text);
+}
+
+static bool parse_shape(Context *context, const char *text, Array *array) {
+    if (*text != '(')
+        return REFUSE(context, "the .npy header has no shape");
+    for (text++; *(text += strspn(text, " ,L")) != ')';) {
+        char *end;
+        const long size = strtol(text, &end, 10);
+        if (end == text || size < 0 || size > INT_MAX)
+            return REFUSE(context, "the shape in the .npy header is damaged or too large");
+        if (array->rank == MAX_RANK)
+            return REFUSE(context, "the array has more than %d dimensions", MAX_RANK);
+        array->shape[array->rank++] = (int)size;
+        text = end;
+    }
+    return true;
+}
+
+static void copy_from_fortran_order(const unsigned char *source, Array *array) {
+    const size_t size = (size_t)ELEMENTS[array->type].size, count = array_count(array);
+    for (size_t i = 0; i < count; i++) {
+        size_t target = 0, rest = i;
+        for (int axis = 0; axis < array->rank; axis++) {
+            target = target * array->shape[axis] + rest % array->shape[axis];
+            rest /= array->shape[axis];
+        }
+        memcpy((char *)array->data + target * size, source + i * size, size);
+    }
+}
+
+bool npy_decode(Arena *arena, Bytes bytes, Array *array) {
+    Context *context = arena->context;
+    if (!npy_recognise(bytes) || bytes.size < 12)
+        return REFUSE(context, "not a .npy file");
+    const int version = bytes.data[MAGIC_SIZE];
+    if (version < 1 || version > 3)
+        return REFUSE(context, ".npy version %d is not supported", version);
+    uint32_t length = 0;
+    const size_t length_size = version == 1 ? 2 : 4, start = 8 + length_size;
+    memcpy(&length, bytes.data + 8, length_size);
+    if (length > LONGEST_HEADER || start + length > bytes.size)
+        return REFUSE(context, "the .npy header is cut short or damaged");
+    const char *header = arena_format(arena, "%.*s", (int)length, bytes.data + start);
+    bool big_endian = false;
+    *array = (Array){0};
+    TRY(header && parse_type(context, header_value(header, "descr"), array, &big_endian));
+    TRY(parse_shape(context, header_value(header, "shape"), array));
+    const size_t held = bytes.size - start - length;
+    char shape[64];
+    if (array_declared_bytes(array) != (double)held)
+        return REFUSE(context, "shape %s needs %.0f bytes of data, but the file holds %zu",
+                      array_shape_text(array, shape), array_declared_bytes(array), held);
+    TRY(array->data = NEW(arena, char, held));
+    if (*header_value(header, "fortran_order") == 'T')
+        copy_from_fortran_order(bytes.data + start + length, array);
+    else
+        memcpy(array->data, bytes.data + start + length, held);
+    if (big_endian)
+        array_swap_bytes(array);
+    return true;
+}
+
+bool npy_read(Arena *arena, const char *path, Array *array) {
+    SCOPED_ARENA(scratch, arena->context);
+    Bytes bytes;
+    TRY(file_read(&scratch, path, memory_limit() / 3, &bytes));
+    return npy_decode(arena, bytes, array) || BLAME(arena->context, "%s", path);
+}
+
+static bool write_array(Context *context, FILE *stream, const void *content) {
+    (void)context;
+    const Array *array = content;
+    enum { HEADER_SIZE = 2 * DATA_ALIGNMENT - 10 };
+    char header[HEADER_SIZE];
+    int length = snprintf(header, sizeof header, "{'descr':'<%s','fortran_order':False,'shape':(",
+                          ELEMENTS[array->type].numpy_code);
+    for (int axis = 0; axis < array->rank; axis++)
+        length += snprintf(header + length, sizeof header - length, "%d,", array->shape[axis]);
+    fprintf(stream, "%s%c%c%c%c%s%-*s\n", MAGIC, 1, 0, HEADER_SIZE, 0, header,
+            HEADER_SIZE - length - 1, ")}");
+    fwrite(array->data, 1, array_bytes(array), stream);
+    return true;
+}
+
+bool npy_write(Context *context, const char *path, const Array *array) {
+    return file_write(context, path, write_array, array);
+}

@@ -1,0 +1,15 @@
+// PNG pictures.
+#ifndef ONN_FORMATS_PNG_H
+#define ONN_FORMATS_PNG_H
+
+#include "base/files.h"
+#include "formats/array.h"
+
+bool png_recognise(Bytes bytes);
+// The stored values, with no gamma applied: uint8 or uint16, [rows, columns, channels]. The
+// channels are grey or red, green and blue, and then alpha if there is any.
+bool png_decode(Arena *arena, Bytes bytes, Array *pixels);
+// `pixels` is uint8 [rows, columns, 3].
+bool png_write(Context *context, const char *path, const Array *pixels);
+
+#endif

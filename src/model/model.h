@@ -1,0 +1,105 @@
+// What the trainer and the studies know of a network, whichever family it belongs to.
+#ifndef ONN_MODEL_MODEL_H
+#define ONN_MODEL_MODEL_H
+
+#include "data/batches.h"
+#include "formats/safetensors.h"
+#include "spec/spec.h"
+
+enum { MAX_TRAINING_STAGES = 16, MAX_VIEWS = 8 };
+
+// What a model must know of a task's data.
+typedef struct {
+    int classes;
+    int image_size[2];
+} TaskShape;
+
+// One way to simulate a model. Only the model's family reads `kind` and `fineness`.
+typedef struct {
+    char name[NAME_SIZE];
+    int kind, fineness;
+} View;
+
+typedef struct {
+    View view; // names the stage, and scores the validation split during it
+    int64_t steps;
+    double first_rate, last_rate;
+    bool fresh_optimiser;                    // Adam starts again, with a warm-up
+    size_t first_parameter, parameter_count; // the ones that the optimiser moves
+} TrainingStage;
+
+typedef struct {
+    int64_t index;    // over all stages
+    int64_t in_stage; // within the current one
+    int count;
+    const Pick *picks;
+} Step;
+
+// Sums over the samples of one task.
+typedef struct {
+    double samples, correct, loss;
+} Tally;
+
+// A request for a model's answers on one task's samples.
+typedef struct {
+    int task;
+    Samples samples;
+    float *readings;   // [samples][all outputs of the model]
+    float *efficiency; // [samples]; set only by a model that `has_efficiency`
+} Query;
+
+// Which of the model's outputs a task reads.
+typedef struct {
+    int first, count;
+} OutputRange;
+
+typedef struct Model Model;
+
+typedef struct {
+    // Training. `begin_stage` allocates what the stage needs; with `resumed`, `state` already holds
+    // a checkpoint from within the stage. `gradient` allocates nothing and returns the whole loss.
+    int (*plan)(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
+    bool (*begin_stage)(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
+    double (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies);
+    void (*after_update)(Model *model, const Step *step); // may be NULL
+
+    // Scoring.
+    bool (*respond)(Model *model, const View *view, const Query *queries, int count);
+    OutputRange (*outputs_of)(const Model *model, int task);
+    int (*decide)(const Model *model, int task, const float *all_readings);
+    // The views that an audit compares.
+    int (*views)(const Model *model, View *views);
+    // Adds facts about the design to a result.
+    void (*describe)(const Model *model, json_t *result);
+
+    // Storage. The tensors point into the model; `check_loaded` follows filling them from a file.
+    bool (*tensors)(Model *model, Arena *arena, TensorFile *file);
+    bool (*check_loaded)(Model *model);
+    bool (*draw)(const Model *model, const char *run_folder); // may be NULL
+} ModelOps;
+
+struct Model {
+    const ModelOps *ops;
+    Context *context;
+    Spec spec; // with every automatic value filled in
+    TaskShape shapes[MAX_TASKS];
+    int output_count;
+    bool has_efficiency;
+    bool outputs_ignore_task; // so the task can be told from them
+    View view;                // what the spec asks for
+    View true_view;           // the one nearest to the built device
+    // All that training changes, in one buffer. The optimiser's parameters come first.
+    float *state;
+    size_t parameter_count, state_count;
+};
+
+static inline void model_init(Model *model, const ModelOps *ops, Context *context, const Spec *spec,
+                              const TaskShape *shapes) {
+    model->ops = ops;
+    model->context = context;
+    model->spec = *spec;
+    for (int task = 0; task < spec->task_count; task++)
+        model->shapes[task] = shapes[task];
+}
+
+#endif

@@ -1,0 +1,29 @@
+// Transfer functions of free space, and the choices that follow from them.
+#ifndef ONN_OPTICS_TRANSFER_H
+#define ONN_OPTICS_TRANSFER_H
+
+#include "base/context.h"
+
+#include <complex.h>
+
+typedef enum { PHYSICS_FAITHFUL, PHYSICS_SAMPLED, PHYSICS_PERIODIC, PHYSICS_COUNT } Physics;
+typedef enum { METHOD_AUTO, METHOD_FRESNEL, METHOD_EXACT, METHOD_COUNT } Method;
+
+// Each list ends with NULL.
+extern const char *const PHYSICS_NAMES[PHYSICS_COUNT + 1];
+extern const char *const METHOD_NAMES[METHOD_COUNT + 1];
+
+// Both leave out the carrier exp(ikz). `sine_squared` is (wavelength * frequency)^2, and `waves` is
+// the distance in wavelengths. Evanescent waves decay in either direction of travel.
+double complex transfer_exact(double sine_squared, double waves);
+double complex transfer_fresnel(double sine_squared, double waves);
+
+// The RMS difference of the two over one pixel's Nyquist band.
+double fresnel_error(double wavelength, double pitch, double distance);
+// Settles METHOD_AUTO, and refuses a Fresnel form that is plainly wrong.
+bool method_choose(Context *context, Method asked, double error, Method *chosen);
+
+// Samples a pixel, along each axis, at which flat square pixels have converged.
+int oversampling_needed(double wavelength, double pitch, double distance, int pixels);
+
+#endif

@@ -1,0 +1,38 @@
+// A run folder: a trained model, and what is known about it.
+#ifndef ONN_RUN_RUN_H
+#define ONN_RUN_RUN_H
+
+#include "model/model.h"
+
+enum { RUN_FORMAT = 1 };
+
+extern const char SPEC_FILE[], MODEL_FILE[], RECORD_FILE[], HISTORY_FILE[], CHECKPOINT_FILE[];
+
+typedef struct {
+    const char *key, *value;
+} Override;
+
+typedef struct {
+    Arena *arena; // holds the model and the record
+    const char *folder;
+    Model *model;
+    json_t *record; // run.json: the tasks' shapes, checksums, and kept results
+    uint32_t tensor_checksum;
+} Run;
+
+Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
+
+char *run_path(Arena *arena, const Run *run, const char *file);
+bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run);
+// Writes the model, its pictures and a new record.
+bool run_store_model(Run *run);
+
+// The format version that stored tensor files carry, and its check.
+json_t *run_metadata(Arena *arena);
+bool run_check_metadata(Context *context, const TensorFile *file);
+
+// Results are kept under a name, and hold only for the same tensors, spec and device.
+json_t *run_recall(const Run *run, const char *name);
+bool run_keep(Run *run, const char *name, json_t *result);
+
+#endif

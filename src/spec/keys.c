@@ -1,0 +1,213 @@
+#include "spec/keys.h"
+
+#include "base/numeric.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+const char *const FAMILY_NAMES[] = {"diffractive", NULL};
+
+#define INTEGER(field, fallback, low, high) KIND_INTEGER, field, fallback, low, high, NULL
+#define NUMBER(field, fallback, low, high) KIND_NUMBER, field, fallback, low, high, NULL
+#define LENGTH(field, fallback, low, high) KIND_LENGTH, field, fallback, low, high, NULL
+#define CHOICE(field, fallback, names) KIND_CHOICE, field, fallback, 0, 0, names
+#define FLAG(field, fallback) KIND_FLAG, field, fallback, 0, 0, NULL
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define AT(field) offsetof(Spec, field)
+#define TASK(field) offsetof(TaskSpec, field)
+
+enum { OPTICS = FOR_DIFFRACTIVE | ADJUSTABLE, MOST_PIXELS = 1 << 20 };
+
+// Keys of one section stand together, in the order in which they are written.
+const Key KEYS[] = {
+    {"format", FOR_ALL, INTEGER(AT(format), "1", 1, INT_MAX), "version of the spec format"},
+    {"model", FOR_ALL, CHOICE(AT(family), NULL, FAMILY_NAMES), "the kind of network"},
+
+    {"optics.wavelength", OPTICS, LENGTH(AT(optics.wavelength), "532nm", 1e-10, 10),
+     "of the light"},
+    {"optics.pitch", OPTICS, LENGTH(AT(optics.pitch), "36um", 1e-10, 10), "width of a pixel"},
+    {"optics.grid", FOR_DIFFRACTIVE, KIND_GRID, AT(optics.grid), "200", 1, MOST_PIXELS, NULL,
+     "pixels a side, or [rows, columns]"},
+    {"optics.distance", OPTICS, KIND_LENGTHS, AT(optics.distance), "auto", 0, 1e6, NULL,
+     "every gap, or a list with one length a gap; auto scales 30cm with the geometry"},
+    {"optics.physics", OPTICS, CHOICE(AT(optics.physics), "faithful", PHYSICS_NAMES),
+     "faithful has open edges and flat pixels; the others flatter a design"},
+    {"optics.method", OPTICS, CHOICE(AT(optics.method), "auto", METHOD_NAMES),
+     "auto takes the faster Fresnel form where it is within 1%"},
+    {"optics.oversample", OPTICS, INTEGER(AT(optics.oversample), "auto", 2, 10),
+     "samples a pixel under faithful physics; auto is 2, 4 or 8, from the geometry"},
+
+    {"layers.shared", FOR_DIFFRACTIVE, INTEGER(AT(layers.shared), "4", 0, MAX_LAYERS),
+     "masks before the splitter"},
+    {"layers.per_task", FOR_DIFFRACTIVE, INTEGER(AT(layers.per_task), "2", 0, MAX_LAYERS),
+     "masks in each task's arm"},
+
+    {"input.size", FOR_DIFFRACTIVE, INTEGER(AT(input.size), "auto", 1, MOST_PIXELS),
+     "pixels a side that an image is enlarged to; auto is 42% of the grid"},
+    {"input.encoding", FOR_DIFFRACTIVE,
+     CHOICE(AT(input.encoding), "intensity", NAMES("amplitude", "intensity", "phase")),
+     "a pixel x becomes the field x, sqrt(x) or exp(i pi x)"},
+
+    {"readout.arms", OPTICS, CHOICE(AT(readout.arms), "combined", NAMES("combined", "gated")),
+     "combined sums all arms; gated opens only the task's own"},
+    {"readout.detectors", FOR_DIFFRACTIVE,
+     CHOICE(AT(readout.detectors), "shared", NAMES("shared", "per_task")),
+     "one set for all tasks, or one set each"},
+    {"readout.differential", FOR_DIFFRACTIVE, FLAG(AT(readout.differential), "false"),
+     "two detectors a class, scored (plus - minus) / (plus + minus)"},
+    {"readout.size", FOR_DIFFRACTIVE, INTEGER(AT(readout.size), "auto", 1, MOST_PIXELS),
+     "pixels a side of each detector; auto is a tenth of the grid, or less to fit"},
+    {"readout.regions", FOR_DIFFRACTIVE, KIND_REGIONS, AT(readout.regions), "auto", 0, MOST_PIXELS,
+     NULL, "detectors by hand, in class order: [[row, column, height, width], ...]"},
+
+    {"tasks.name", FOR_ALL, KIND_NAME, TASK(name), NULL, 0, 0, NULL, "what results call the task"},
+    {"tasks.data", FOR_ALL | ADJUSTABLE, KIND_DATA, TASK(data), NULL, 0, 0, NULL,
+     "mnist, fashion-mnist, drawn-digits (generated), or a path"},
+    {"tasks.decide", FOR_DIFFRACTIVE, CHOICE(TASK(decide), "max", NAMES("max", "min")),
+     "the brightest or the darkest detector wins"},
+    {"tasks.weight", FOR_ALL, NUMBER(TASK(weight), "1", 1e-6, 1e6), "of this task's loss"},
+    {"tasks.jitter", FOR_DIFFRACTIVE, NUMBER(TASK(jitter), "0", 0, 1e4),
+     "training images move at random by up to this many grid pixels"},
+
+    {"train.epochs", FOR_DIFFRACTIVE, NUMBER(AT(train.epochs), "10", 0, 1e6),
+     "passes over the largest task; may be a fraction"},
+    {"train.batch", FOR_DIFFRACTIVE, INTEGER(AT(train.batch), "64", 1, 1 << 20),
+     "samples a step, of all tasks together"},
+    {"train.rate", FOR_DIFFRACTIVE, NUMBER(AT(train.rate), "0.05", 1e-9, 100),
+     "Adam's peak learning rate, which then falls linearly to zero"},
+    {"train.seed", FOR_ALL, INTEGER(AT(train.seed), "0", 0, INT_MAX),
+     "for the start, the order of samples and noise"},
+    {"train.limit", FOR_ALL, INTEGER(AT(train.limit), "0", 0, INT_MAX),
+     "training samples a task; 0 for all"},
+    {"train.validation", FOR_ALL, NUMBER(AT(train.validation), "0.05", 0, 0.9),
+     "share of the training data that is held out for the history"},
+    {"train.loss", FOR_DIFFRACTIVE,
+     CHOICE(AT(train.loss), "cross_entropy", NAMES("cross_entropy", "paper")),
+     "paper is the squared error of a log-softmax (Li et al., Eq. 5-6)"},
+    {"train.temperature", FOR_DIFFRACTIVE, NUMBER(AT(train.temperature), "auto", 1e-6, 1e6),
+     "scale from readings to logits; higher accepts a fainter contrast"},
+    {"train.smoothing", FOR_DIFFRACTIVE, NUMBER(AT(train.smoothing), "0", 0, 0.9),
+     "label smoothing"},
+    {"train.light", FOR_DIFFRACTIVE, NUMBER(AT(train.light), "0.03", 0, 100),
+     "weight of -log(efficiency) in the cross-entropy loss"},
+    {"train.l2", FOR_DIFFRACTIVE, NUMBER(AT(train.l2), "0", 0, 1e6),
+     "weight of the paper's adjusted L2 term on the per-task masks"},
+    {"train.roughness", FOR_DIFFRACTIVE, NUMBER(AT(train.roughness), "2", 0, 3.2),
+     "phases start uniform within this many radians of zero"},
+    {"train.skip_easy", FOR_DIFFRACTIVE, FLAG(AT(train.skip_easy), "true"),
+     "backpropagate only a reweighted sample of what is already well classified"},
+    {"train.fine_share", FOR_DIFFRACTIVE, NUMBER(AT(train.fine_share), "0.1", 0, 1),
+     "faithful physics: share of the steps at two samples a pixel"},
+    {"train.finest_share", FOR_DIFFRACTIVE, NUMBER(AT(train.finest_share), "0.01", 0, 1),
+     "faithful physics: share of the steps, the last, at full oversampling"},
+};
+
+const int KEY_COUNT = COUNT_OF(KEYS);
+_Static_assert(COUNT_OF(KEYS) <= MAX_KEYS, "raise MAX_KEYS");
+
+static const ListSection LISTS[] = {
+    {"tasks", FOR_ALL, AT(task_count), AT(tasks), sizeof(TaskSpec), MAX_TASKS,
+     "[{name: digits, data: mnist}]"},
+};
+
+int key_section_length(const Key *key) {
+    const char *dot = strchr(key->path, '.');
+    return dot ? (int)(dot - key->path) : 0;
+}
+
+bool key_is_in(const Key *key, const char *section) {
+    const size_t length = (size_t)key_section_length(key);
+    return length > 0 && length == strlen(section) && strncasecmp(key->path, section, length) == 0;
+}
+
+const ListSection *key_list(const Key *key, Family family) {
+    for (const ListSection *list = LISTS; list < LISTS + COUNT_OF(LISTS); list++)
+        if (list->flags & (1 << family) && key_is_in(key, list->name))
+            return list;
+    return NULL;
+}
+
+const ListSection *list_section(const char *name, Family family) {
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key_is_in(key, name))
+            return key_list(key, family);
+    return NULL;
+}
+
+void *key_field(const Key *key, const Spec *spec, int item) {
+    const ListSection *list = key_list(key, spec->family);
+    return (char *)spec + key->offset + (list ? list->offset + item * list->item_size : 0);
+}
+
+int *list_count(const ListSection *list, const Spec *spec) {
+    return (int *)((char *)spec + list->count_offset);
+}
+
+const Key *key_find(const char *path, Family family) {
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key_applies(key, family) && strcasecmp(key->path, path) == 0)
+            return key;
+    return NULL;
+}
+
+static int edit_distance(const char *typed, const char *name, int length) {
+    int row[NAME_SIZE];
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (int i = 0; typed[i] && i < NAME_SIZE; i++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= length; j++) {
+            const int replaced = diagonal + (tolower((unsigned char)typed[i]) != name[j - 1]);
+            diagonal = row[j];
+            row[j] = MIN(replaced, 1 + MIN(row[j], row[j - 1]));
+        }
+    }
+    return row[length];
+}
+
+void key_refuse_unknown(Context *context, const char *path, Family family) {
+    const char *dot = strrchr(path, '.'), *last_part = dot ? dot + 1 : path, *nearest = "";
+    int best = INT_MAX, nearest_length = 0;
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
+        if (!key_applies(key, family))
+            continue;
+        const int length = (int)strlen(key->path), section = key_section_length(key);
+        const char *name = key->path + section + (section > 0);
+        // A misspelt key, the right name in the wrong section, or a misspelt section.
+        const int distances[] = {2 * edit_distance(path, key->path, length),
+                                 2 * edit_distance(last_part, name, (int)strlen(name)) + 3,
+                                 !dot && section ? 2 * edit_distance(path, key->path, section)
+                                                 : INT_MAX};
+        for (int i = 0; i < COUNT_OF(distances); i++)
+            if (distances[i] < best) {
+                best = distances[i];
+                nearest = key->path;
+                nearest_length = i == 2 ? section : length;
+            }
+    }
+    context_set_error(context, STATUS_BAD_INPUT,
+                      "unknown key '%.80s' for a %s model; did you mean '%.*s'?", path,
+                      FAMILY_NAMES[family], nearest_length, nearest);
+}
+
+void spec_blame(Context *context, const Spec *spec, const char *key) {
+    const Key *found = key_find(key, spec->family);
+    const int line = found ? spec->lines[found - KEYS] : 0;
+    if (line > 0)
+        context_prefix_error(context, "%s:%d: %s", spec->source, line, key);
+    else
+        context_prefix_error(context, "%s: %s%s", spec->source, key, line ? " (as set)" : "");
+}
+
+bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task) {
+    char names[MAX_TASKS * (NAME_SIZE + 2)] = "";
+    size_t length = 0;
+    for (*task = 0; *task < spec->task_count; ++*task) {
+        if (strcasecmp(name, spec->tasks[*task].name) == 0)
+            return true;
+        length += (size_t)snprintf(names + length, sizeof names - length, "%s%s", *task ? ", " : "",
+                                   spec->tasks[*task].name);
+    }
+    return REFUSE(context, "there is no task '%.80s'; the tasks are: %s", name, names);
+}

@@ -1,0 +1,68 @@
+// The one table of spec keys. Parsing, defaults, overrides, `init` and the reference come from it.
+#ifndef ONN_SPEC_KEYS_H
+#define ONN_SPEC_KEYS_H
+
+#include "spec/spec.h"
+
+typedef enum {
+    KIND_INTEGER,
+    KIND_NUMBER,
+    KIND_LENGTH,
+    KIND_CHOICE,
+    KIND_FLAG,
+    KIND_NAME,
+    KIND_DATA,
+    KIND_GRID,
+    KIND_LENGTHS,
+    KIND_REGIONS,
+} KeyKind;
+
+enum {
+    FOR_DIFFRACTIVE = 1 << FAMILY_DIFFRACTIVE,
+    FOR_ALL = (1 << FAMILY_COUNT) - 1,
+    ADJUSTABLE = 1 << FAMILY_COUNT, // may be changed when scoring a trained run
+};
+
+typedef struct {
+    const char *path; // "section.name", or a bare name
+    int flags;
+    KeyKind kind;
+    size_t offset;        // in the Spec, or in one item of the section's list
+    const char *fallback; // as YAML; NULL if the key is required
+    double low, high;
+    const char *const *choices;
+    const char *help;
+} Key;
+
+// A section that is a list of mappings.
+typedef struct {
+    const char *name;
+    int flags;
+    size_t count_offset, offset, item_size;
+    int most;
+    const char *example;
+} ListSection;
+
+extern const Key KEYS[];
+extern const int KEY_COUNT;
+extern const char *const FAMILY_NAMES[];
+
+static inline bool key_applies(const Key *key, Family family) {
+    return key->flags & (1 << family);
+}
+
+// Zero for a bare name.
+int key_section_length(const Key *key);
+bool key_is_in(const Key *key, const char *section);
+// NULL unless the key belongs to the items of a list.
+const ListSection *key_list(const Key *key, Family family);
+const ListSection *list_section(const char *name, Family family);
+// `item` matters only for keys of a list.
+void *key_field(const Key *key, const Spec *spec, int item);
+int *list_count(const ListSection *list, const Spec *spec);
+
+const Key *key_find(const char *path, Family family);
+// Refuses `path`, and names the nearest valid key.
+void key_refuse_unknown(Context *context, const char *path, Family family);
+
+#endif

@@ -1,0 +1,17 @@
+// Numbers and lengths as people type them.
+#ifndef ONN_SPEC_QUANTITY_H
+#define ONN_SPEC_QUANTITY_H
+
+#include "base/context.h"
+
+bool number_parse(Context *context, const char *text, double *value);
+// Refuses a bare number other than zero, since its unit would be a guess.
+bool length_parse(Context *context, const char *text, double *metres);
+// Rounds to the digits that a spec is written with, so that writing and reading change nothing.
+double number_settle(double value);
+const char *number_text(double value, char text[static 32]);
+const char *length_text(double metres, char text[static 32]);
+// `names` ends with NULL. Letter case, and '-' for '_', make no difference.
+bool choice_parse(Context *context, const char *text, const char *const *names, int *choice);
+
+#endif

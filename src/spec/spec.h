@@ -1,0 +1,101 @@
+// A spec: the network, its tasks and how to train it. `keys.c` describes every field.
+#ifndef ONN_SPEC_SPEC_H
+#define ONN_SPEC_SPEC_H
+
+#include "base/files.h"
+#include "optics/transfer.h"
+
+#include <limits.h>
+
+enum {
+    SPEC_FORMAT = 1,
+    MAX_TASKS = 16,
+    MAX_LAYERS = 64,
+    MAX_DETECTORS = 4096,
+    MAX_KEYS = 80,
+    NAME_SIZE = 64,
+    AUTOMATIC = -1, // a number that is worked out from the rest of the spec or from the data
+};
+
+typedef enum { FAMILY_DIFFRACTIVE, FAMILY_COUNT } Family;
+typedef enum { ENCODING_AMPLITUDE, ENCODING_INTENSITY, ENCODING_PHASE } Encoding;
+typedef enum { ARMS_COMBINED, ARMS_GATED } Arms;
+typedef enum { DETECTORS_SHARED, DETECTORS_PER_TASK } Detectors;
+typedef enum { DECIDE_MAX, DECIDE_MIN } Decide;
+typedef enum { LOSS_CROSS_ENTROPY, LOSS_PAPER } Loss;
+
+typedef struct {
+    int count; // zero for automatic
+    double metres[MAX_LAYERS + 1];
+} Lengths;
+
+typedef struct {
+    int count;                   // zero for automatic
+    int boxes[MAX_DETECTORS][4]; // row, column, height, width
+} Regions;
+
+typedef struct {
+    char name[NAME_SIZE];
+    char data[PATH_MAX];
+    Decide decide;
+    double weight, jitter;
+} TaskSpec;
+
+typedef struct {
+    int format;
+    Family family;
+    struct {
+        double wavelength, pitch;
+        int grid[2];
+        Lengths distance;
+        Physics physics;
+        Method method;
+        int oversample;
+    } optics;
+    struct {
+        int shared, per_task;
+    } layers;
+    struct {
+        int size;
+        Encoding encoding;
+    } input;
+    struct {
+        Arms arms;
+        Detectors detectors;
+        int differential, size;
+        Regions regions;
+    } readout;
+    int task_count;
+    TaskSpec tasks[MAX_TASKS];
+    struct {
+        double epochs, rate, validation, temperature, smoothing, light, l2, roughness;
+        double fine_share, finest_share;
+        int batch, seed, limit, skip_easy;
+        Loss loss;
+    } train;
+
+    // Where each key was given, for messages: a line of `source`, 0 if nowhere, or -1 if set later.
+    char source[PATH_MAX];
+    int lines[MAX_KEYS];
+} Spec;
+
+// `source` names the text in messages. Relative data paths are taken from `folder`.
+bool spec_parse(Context *context, Bytes text, const char *source, const char *folder, Spec *spec);
+bool spec_read(Context *context, const char *path, Spec *spec);
+// `value` is YAML. With `trained`, keys that a trained model has fixed are refused.
+bool spec_set(Context *context, Spec *spec, const char *key, const char *value, bool trained);
+
+char *spec_text(Arena *arena, const Spec *spec, bool commented);
+// A Markdown table of every key.
+char *spec_reference(Arena *arena);
+
+// Puts the file, line and key before the context's message.
+void spec_blame(Context *context, const Spec *spec, const char *key);
+#define REFUSE_KEY(context, spec, key, ...)                                                        \
+    (context_set_error(context, STATUS_BAD_INPUT, __VA_ARGS__), spec_blame(context, spec, key),    \
+     false)
+
+// Refuses an unknown name, listing the known ones.
+bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task);
+
+#endif

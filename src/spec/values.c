@@ -1,0 +1,212 @@
+#include "spec/values.h"
+
+#include "base/numeric.h"
+#include "data/dataset.h"
+#include "spec/quantity.h"
+
+#include <ctype.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const char *const FLAG_WORDS[] = {"false", "true", "no", "yes", "off", "on", NULL};
+
+static bool is_automatic(const Key *key, const char *text) {
+    return key->fallback && strcmp(key->fallback, "auto") == 0 && strcasecmp(text, "auto") == 0;
+}
+
+static bool parse_bounded(Context *context, const Key *key, const char *text, double *value) {
+    const bool length = key->kind == KIND_LENGTH || key->kind == KIND_LENGTHS;
+    if (!text)
+        return REFUSE(context, "expected a single %s here", length ? "length" : "number");
+    TRY(length ? length_parse(context, text, value) : number_parse(context, text, value));
+    char low[32], high[32];
+    return (*value >= key->low && *value <= key->high) ||
+           REFUSE(context, "%.40s is out of range; use %s to %s", text,
+                  length ? length_text(key->low, low) : number_text(key->low, low),
+                  length ? length_text(key->high, high) : number_text(key->high, high));
+}
+
+static bool parse_integer(Context *context, const Key *key, const char *text, int *value) {
+    double number;
+    TRY(parse_bounded(context, key, text, &number));
+    *value = (int)number;
+    return number == *value || REFUSE(context, "%.40s is not a whole number", text);
+}
+
+static bool copy_text(Context *context, const char *text, char *field, size_t size) {
+    for (const char *letter = text; *letter; letter++)
+        if (iscntrl((unsigned char)*letter))
+            return REFUSE(context, "the text holds a control character");
+    json_t *unicode = json_string(text);
+    const bool valid = unicode;
+    json_decref(unicode);
+    return (valid && (size_t)snprintf(field, size, "%s", text) < size) ||
+           REFUSE(context, "the text must be UTF-8, and shorter than %zu bytes", size);
+}
+
+// Paths are made absolute, so that a run's own spec still finds the data.
+static bool parse_data(Context *context, const char *text, const char *folder, char *field) {
+    if (dataset_is_known(text) || *text == '/')
+        return copy_text(context, text, field, PATH_MAX);
+    SCOPED_ARENA(scratch, context);
+    char base[PATH_MAX];
+    const bool from_home = strncmp(text, "~/", 2) == 0 && getenv("HOME");
+    if (!realpath(from_home ? getenv("HOME") : folder, base))
+        return REFUSE(context, "cannot find the folder %s", folder);
+    const char *path = arena_format(&scratch, "%s/%s", base, from_home ? text + 2 : text);
+    return path && copy_text(context, path, field, PATH_MAX);
+}
+
+bool value_from_text(Context *context, const Key *key, const char *text, const char *folder,
+                     void *field) {
+    const bool automatic = is_automatic(key, text);
+    int *integer = field;
+    if (!*text)
+        return REFUSE(context, "the value is missing");
+    switch (key->kind) {
+    case KIND_INTEGER:
+        *integer = AUTOMATIC;
+        return automatic || parse_integer(context, key, text, integer);
+    case KIND_NUMBER:
+    case KIND_LENGTH:
+        *(double *)field = AUTOMATIC;
+        return automatic || parse_bounded(context, key, text, field);
+    case KIND_CHOICE:
+        return choice_parse(context, text, key->choices, integer);
+    case KIND_FLAG:
+        TRY(choice_parse(context, text, FLAG_WORDS, integer));
+        *integer %= 2;
+        return true;
+    case KIND_NAME:
+        return copy_text(context, text, field, NAME_SIZE);
+    case KIND_DATA:
+        return parse_data(context, text, folder, field);
+    case KIND_GRID:
+        return (parse_integer(context, key, text, &integer[0]) &&
+                parse_integer(context, key, text, &integer[1])) ||
+               BLAME(context, "give one size or [rows, columns]");
+    case KIND_LENGTHS:
+        ((Lengths *)field)->count = !automatic;
+        return automatic || parse_bounded(context, key, text, ((Lengths *)field)->metres);
+    default:
+        ((Regions *)field)->count = 0;
+        return automatic || REFUSE(context, "expected a list of [row, column, height, width]");
+    }
+}
+
+static bool parse_integers(Context *context, const Key *key, yaml_document_t *document,
+                           const yaml_node_t *list, int count, const char *form, int *values) {
+    if (node_length(list) != count)
+        return REFUSE(context, "expected %s", form);
+    for (int i = 0; i < count; i++)
+        TRY(parse_integer(context, key, node_text(node_item(document, list, i)), &values[i]));
+    return true;
+}
+
+static bool check_length(Context *context, int count, int most) {
+    return (count >= 1 && count <= most) ||
+           REFUSE(context, "expected a list of 1 to %d items", most);
+}
+
+bool value_from_node(Context *context, const Key *key, yaml_document_t *document,
+                     const yaml_node_t *node, const char *folder, void *field) {
+    const int count = node_length(node);
+    if (node_text(node))
+        return value_from_text(context, key, node_text(node), folder, field);
+    if (key->kind == KIND_GRID)
+        return parse_integers(context, key, document, node, 2, "[rows, columns]", field);
+    if (key->kind == KIND_LENGTHS) {
+        Lengths *lengths = field;
+        TRY(check_length(context, count, COUNT_OF(lengths->metres)));
+        lengths->count = count;
+        for (int i = 0; i < count; i++)
+            TRY(parse_bounded(context, key, node_text(node_item(document, node, i)),
+                              &lengths->metres[i]));
+        return true;
+    }
+    if (key->kind != KIND_REGIONS)
+        return REFUSE(context, "expected a single value, not a list or mapping");
+    Regions *regions = field;
+    TRY(check_length(context, count, MAX_DETECTORS));
+    regions->count = count;
+    for (int i = 0; i < count; i++)
+        TRY(parse_integers(context, key, document, node_item(document, node, i), 4,
+                           "[row, column, height, width]", regions->boxes[i]) ||
+            BLAME(context, "detector %d", i));
+    return true;
+}
+
+// Text that any YAML reader takes as a string stands bare. A JSON string is valid YAML.
+static int write_text(FILE *stream, const char *text) {
+    bool bare = (isalpha((unsigned char)*text) || *text == '/') && strcasecmp(text, "null") != 0;
+    for (const char *letter = text; *letter; letter++)
+        bare &= isalnum((unsigned char)*letter) || strchr("/_.-", *letter);
+    for (const char *const *word = FLAG_WORDS; *word; word++)
+        bare &= strcasecmp(text, *word) != 0;
+    if (bare)
+        return fprintf(stream, "%s", text);
+    json_t *string = json_string(text);
+    json_dumpf(string, stream, JSON_ENCODE_ANY);
+    json_decref(string);
+    return (int)strlen(text) + 2;
+}
+
+// YAML 1.1 readers take 1e-05 for text, and want 1.0e-05.
+static int write_number(FILE *stream, double value) {
+    char text[32];
+    const int mantissa = (int)strcspn(number_text(value, text), "e");
+    const bool needs_point = text[mantissa] && !strchr(text, '.');
+    return fprintf(stream, "%.*s%s%s", mantissa, text, needs_point ? ".0" : "", text + mantissa);
+}
+
+static int write_lengths(FILE *stream, const Lengths *lengths) {
+    char text[32];
+    if (lengths->count <= 1)
+        return fprintf(stream, "%s",
+                       lengths->count ? length_text(lengths->metres[0], text) : "auto");
+    int written = 0;
+    for (int i = 0; i < lengths->count; i++)
+        written += fprintf(stream, "%s%s", i ? ", " : "[", length_text(lengths->metres[i], text));
+    return written + fprintf(stream, "]");
+}
+
+static int write_regions(FILE *stream, const Regions *regions) {
+    int written = 0;
+    for (int i = 0; i < regions->count; i++) {
+        const int *box = regions->boxes[i];
+        written +=
+            fprintf(stream, "%s[%d, %d, %d, %d]", i ? ", " : "[", box[0], box[1], box[2], box[3]);
+    }
+    return written + fprintf(stream, regions->count ? "]" : "auto");
+}
+
+int value_write(FILE *stream, const Key *key, const void *field) {
+    const int *integer = field;
+    const double *number = field;
+    char text[32];
+    switch (key->kind) {
+    case KIND_INTEGER:
+        return *integer == AUTOMATIC ? fprintf(stream, "auto") : fprintf(stream, "%d", *integer);
+    case KIND_NUMBER:
+        return is_automatic(key, "auto") && *number == AUTOMATIC ? fprintf(stream, "auto")
+                                                                 : write_number(stream, *number);
+    case KIND_LENGTH:
+        return fprintf(stream, "%s", length_text(*number, text));
+    case KIND_CHOICE:
+        return fprintf(stream, "%s", key->choices[*integer]);
+    case KIND_FLAG:
+        return fprintf(stream, "%s", FLAG_WORDS[*integer]);
+    case KIND_GRID:
+        return integer[0] == integer[1] ? fprintf(stream, "%d", integer[0])
+                                        : fprintf(stream, "[%d, %d]", integer[0], integer[1]);
+    case KIND_LENGTHS:
+        return write_lengths(stream, field);
+    case KIND_REGIONS:
+        return write_regions(stream, field);
+    default:
+        return write_text(stream, field);
+    }
+}

@@ -1,0 +1,33 @@
+#include "study/data_info.h"
+
+#include "data/dataset.h"
+
+static json_t *split_info(const Samples *samples, int classes) {
+    int counts[MAX_CLASSES] = {0};
+    double sum = 0;
+    const size_t area = image_area(&samples->images);
+    for (int i = 0; i < samples->count; i++) {
+        counts[samples->labels[i]]++;
+        for (size_t pixel = 0; pixel < area; pixel++)
+            sum += image_pixel(&samples->images, i, pixel);
+    }
+    json_t *per_class = json_array();
+    for (int label = 0; label < classes; label++)
+        json_array_append_new(per_class, json_integer(counts[label]));
+    return json_pack("{s:i, s:f, s:o}", "samples", samples->count, "mean",
+                     sum / samples->count / (double)area, "per_class", per_class);
+}
+
+json_t *data_info(Arena *arena, const char *name) {
+    DataSet set;
+    TRY(dataset_load(arena, name, NEED_ALL, &set));
+    const int *size = set.train.images.size;
+    json_t *splits = json_pack("{s:o}", set.test.count > 0 ? "train" : "all",
+                               split_info(&set.train, set.classes));
+    if (set.test.count > 0)
+        json_object_set_new(splits, "test", split_info(&set.test, set.classes));
+    return json_hold(arena,
+                     json_pack("{s:o?, s:s, s:i, s:[ii], s:o}", "source", json_string(set.source),
+                               "description", set.description, "classes", set.classes, "image_size",
+                               size[0], size[1], "splits", splits));
+}

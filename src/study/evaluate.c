@@ -1,0 +1,170 @@
+#include "study/evaluate.h"
+
+#include "run/task_data.h"
+#include "study/task_rule.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char TASK_RULE[] = "task rule";
+enum { RULE_SAMPLES = 3000 };
+
+// The data is read only once a result turns out not to be kept.
+typedef struct {
+    Arena *arena;
+    Run *run;
+    const Splits *splits;
+} Study;
+
+static bool load_data(Study *study, DataNeed need) {
+    const Model *model = study->run->model;
+    if (study->splits)
+        return true;
+    Splits *splits = NEW(study->arena, Splits, MAX_TASKS);
+    TaskShape shapes[MAX_TASKS];
+    TRY(splits && task_data_load(study->arena, &model->spec, need, splits, shapes));
+    for (int task = 0; task < model->spec.task_count; task++)
+        TRY(task_data_check(model, task, &splits[task].test, model->spec.tasks[task].data));
+    study->splits = splits;
+    return true;
+}
+
+// Never the test split: without a validation split, some of the training samples serve.
+static Samples rule_samples(const Splits *splits) {
+    Samples samples = splits->validation.count > 0 ? splits->validation : splits->train;
+    samples.count = samples.count < RULE_SAMPLES ? samples.count : RULE_SAMPLES;
+    return samples;
+}
+
+static json_t *task_scores(Arena *arena, const Model *model, const Query *queries, int count) {
+    json_t *tasks = json_hold(arena, json_object());
+    TRY(tasks);
+    for (const Query *query = queries; query < queries + count; query++) {
+        const Score score = query_score(model, query);
+        json_t *entry =
+            json_pack("{s:f, s:i}", "accuracy", score.accuracy, "samples", score.samples);
+        if (model->has_efficiency)
+            json_object_set_new(entry, "efficiency", json_real(score.efficiency));
+        json_object_set_new(tasks, model->spec.tasks[query->task].name, entry);
+    }
+    return json_hold(arena, json_pack("{s:O}", "tasks", tasks));
+}
+
+// With `fits_rule`, the validation samples ride along, since the operator is then at hand.
+static json_t *score_view(Study *study, const View *view, bool fits_rule) {
+    Run *run = study->run;
+    Model *model = run->model;
+    const int tasks = model->spec.task_count;
+    Query queries[2 * MAX_TASKS];
+    TRY(load_data(study, fits_rule ? NEED_ALL : NEED_TEST));
+    for (int task = 0; task < tasks; task++) {
+        const Splits *own = &study->splits[task];
+        TRY(query_create(study->arena, model, task, own->test, &queries[task]));
+        TRY(!fits_rule ||
+            query_create(study->arena, model, task, rule_samples(own), &queries[tasks + task]));
+    }
+    TRY(queries_answer(model, view, queries, fits_rule ? 2 * tasks : tasks));
+    json_t *result = task_scores(study->arena, model, queries, tasks);
+    TRY(result);
+    if (fits_rule) {
+        json_t *rule = task_rule_fit(study->arena, model, queries + tasks);
+        TRY(rule && run_keep(run, TASK_RULE, rule));
+        json_object_set_new(result, "task_identification",
+                            json_pack("{s:f, s:f}", "error_rate",
+                                      task_rule_error(model, rule, RULE_PATTERN, queries),
+                                      "error_rate_by_sum",
+                                      task_rule_error(model, rule, RULE_SUM, queries)));
+    }
+    TRY(run_keep(run, view->name, result));
+    return result;
+}
+
+// A copy, which the caller may change.
+static json_t *view_scores(Study *study, const View *view, bool fits_rule) {
+    json_t *result = run_recall(study->run, view->name);
+    TRY(result || (result = score_view(study, view, fits_rule)));
+    return json_hold(study->arena, json_deep_copy(result));
+}
+
+static json_t *score_other_data(Arena *arena, Model *model, const Override *data, int count) {
+    Query queries[MAX_TASKS];
+    bool named[MAX_TASKS] = {false};
+    for (int i = 0; i < count; i++) {
+        int task;
+        DataSet set;
+        TRY(spec_find_task(model->context, &model->spec, data[i].key, &task));
+        TRY(!named[task] || REFUSE(model->context, "data is given twice for task %s", data[i].key));
+        named[task] = true;
+        TRY(dataset_load(arena, data[i].value, NEED_TEST, &set));
+        const Samples samples = set.test.count > 0 ? set.test : set.train;
+        TRY(task_data_check(model, task, &samples, set.source));
+        TRY(query_create(arena, model, task, samples, &queries[i]));
+    }
+    TRY(queries_answer(model, &model->view, queries, count));
+    return task_scores(arena, model, queries, count);
+}
+
+json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count) {
+    Model *model = run->model;
+    json_t *result = data_count > 0 ? score_other_data(arena, model, data, data_count)
+                                    : view_scores(&(Study){arena, run, NULL}, &model->view, false);
+    TRY(result);
+    model->ops->describe(model, result);
+    return result;
+}
+
+json_t *evaluate_trained(Arena *arena, Run *run, const Splits *splits) {
+    const Model *model = run->model;
+    Study study = {arena, run, splits};
+    json_t *result = view_scores(&study, &model->view, task_rule_applies(model));
+    TRY(result);
+    model->ops->describe(model, result);
+    if (strcmp(model->view.name, model->true_view.name) != 0) {
+        json_t *truth = view_scores(&study, &model->true_view, false);
+        TRY(truth);
+        json_object_set_new(truth, "name", json_string(model->true_view.name));
+        json_object_set(result, "faithful", truth);
+    }
+    return result;
+}
+
+json_t *evaluate_task_rule(Arena *arena, Run *run) {
+    if (!run_recall(run, TASK_RULE))
+        TRY(score_view(&(Study){arena, run, NULL}, &run->model->view, true));
+    return run_recall(run, TASK_RULE);
+}
+
+static double largest_accuracy_change(json_t *first, json_t *second) {
+    const char *name;
+    json_t *score;
+    double largest = 0;
+    json_object_foreach(json_object_get(first, "tasks"), name, score) {
+        const json_t *other = json_object_get(json_object_get(second, "tasks"), name);
+        largest = fmax(largest, fabs(json_number_value(json_object_get(score, "accuracy")) -
+                                     json_number_value(json_object_get(other, "accuracy"))));
+    }
+    return largest;
+}
+
+json_t *audit(Arena *arena, Run *run) {
+    const Model *model = run->model;
+    Study study = {arena, run, NULL};
+    View views[MAX_VIEWS];
+    const int count = model->ops->views(model, views);
+    json_t *result = json_hold(arena, json_pack("{s:[]}", "views")), *truth = NULL;
+    TRY(result);
+    for (const View *view = views; view < views + count; view++) {
+        json_t *row = view_scores(&study, view, false);
+        TRY(row);
+        json_object_set_new(row, "name", json_string(view->name));
+        json_array_append(json_object_get(result, "views"), row);
+        if (truth && view->kind == model->true_view.kind)
+            json_object_set_new(result, "convergence",
+                                json_pack("{s:s, s:s, s:f}", "from", model->true_view.name, "to",
+                                          view->name, "accuracy_change",
+                                          largest_accuracy_change(truth, row)));
+        truth = strcmp(view->name, model->true_view.name) == 0 ? row : NULL;
+    }
+    model->ops->describe(model, result);
+    return result;
+}

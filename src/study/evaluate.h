@@ -1,0 +1,16 @@
+// Scores of a run, as JSON.
+#ifndef ONN_STUDY_EVALUATE_H
+#define ONN_STUDY_EVALUATE_H
+
+#include "run/run.h"
+
+// Test scores in the spec's view. Each of `data` names a task, and other data to score for it.
+json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count);
+// The same for a run that has just been trained on `splits`, with its true score if that differs.
+json_t *evaluate_trained(Arena *arena, Run *run, const Splits *splits);
+// Test scores in every view.
+json_t *audit(Arena *arena, Run *run);
+// The rule of `task_rule.h`, fitted on the validation splits.
+json_t *evaluate_task_rule(Arena *arena, Run *run);
+
+#endif

@@ -1,0 +1,18 @@
+// Classes and readings for unlabelled images.
+#ifndef ONN_STUDY_PREDICT_H
+#define ONN_STUDY_PREDICT_H
+
+#include "run/run.h"
+
+typedef struct {
+    int task, label;
+    int reading_count;
+    const float *readings; // the task's own
+} Prediction;
+
+// One prediction for each image of each set, in order. Without `task_name`, a run of several tasks
+// tells each image's task from its readings.
+Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
+                    const char *task_name);
+
+#endif

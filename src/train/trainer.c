@@ -1,0 +1,203 @@
+#include "train/trainer.h"
+
+#include "backend/cpu/kernel_set.h"
+#include "base/numeric.h"
+#include "run/task_data.h"
+#include "study/evaluate.h"
+#include "train/history.h"
+
+#include <omp.h>
+#include <string.h>
+
+static const double SECONDS_BETWEEN_CHECKPOINTS = 20, LEAST_SECONDS_BETWEEN_CHECKPOINTS = 0.5;
+enum { WARM_UP_STEPS = 100, PARAMETERS_A_THREAD = 1 << 15 };
+
+typedef struct {
+    Run run;
+    Splits splits[MAX_TASKS];
+    TrainingStage stages[MAX_TRAINING_STAGES];
+    int stage_count;
+    int64_t steps_an_epoch, total_steps;
+    TrainingState state;
+    BatchOrder *order;
+    Pick *picks;
+    float *gradient;
+    double checkpoint_time;
+} Trainer;
+
+static bool save_progress(Trainer *trainer) {
+    TRY(checkpoint_write(&trainer->run, &trainer->state) &&
+        history_write(&trainer->run, &trainer->state));
+    trainer->checkpoint_time = omp_get_wtime();
+    return true;
+}
+
+static double learning_rate(const Trainer *trainer, const TrainingStage *stage, int64_t in_stage) {
+    const double part = (double)in_stage / (double)stage->steps;
+    const double warm_up = fmin(WARM_UP_STEPS, 1 + (double)trainer->total_steps / 20);
+    return (stage->first_rate + (stage->last_rate - stage->first_rate) * part) *
+           fmin(1, (double)trainer->state.counters.optimiser_step / warm_up);
+}
+
+static bool update_parameters(Trainer *trainer, const TrainingStage *stage, int64_t in_stage) {
+    const Model *model = trainer->run.model;
+    TrainingState *state = &trainer->state;
+    const int64_t count = ++state->counters.optimiser_step;
+    const AdamStep step = adam_step(learning_rate(trainer, stage, in_stage), count);
+    const int parts =
+        (int)MIN((size_t)model->context->threads, 1 + stage->parameter_count / PARAMETERS_A_THREAD);
+    bool finite = true;
+#pragma omp parallel for num_threads(parts) reduction(&& : finite) if (parts > 1)
+    for (int part = 0; part < parts; part++) {
+        const size_t first =
+            stage->first_parameter + share_start(stage->parameter_count, part, parts);
+        const size_t end =
+            stage->first_parameter + share_start(stage->parameter_count, part + 1, parts);
+        finite = kernel_set(model->context)
+                     ->adam(&step, end - first, trainer->gradient + first, state->mean + first,
+                            state->mean_square + first, model->state + first) &&
+                 finite;
+    }
+    return finite;
+}
+
+static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_stage) {
+    Model *model = trainer->run.model;
+    TrainingState *state = &trainer->state;
+    const double start = omp_get_wtime();
+    const Step step = {state->counters.step, in_stage, model->spec.train.batch, trainer->picks};
+    batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
+    const double loss = model->ops->gradient(model, &step, trainer->gradient, state->tallies);
+    if (!isfinite(loss) || !update_parameters(trainer, stage, in_stage))
+        return FAIL(model->context,
+                    "training diverged at step %lld; lower train.rate or the weights in the loss",
+                    (long long)step.index);
+    if (model->ops->after_update)
+        model->ops->after_update(model, &step);
+    state->counters.step++;
+    state->seconds += omp_get_wtime() - start;
+    return true;
+}
+
+// Tallies that are left at the end of an epoch mean that its row is still owed, which also holds
+// after an interruption in the middle of the validation.
+static bool close_epoch(Trainer *trainer, const TrainingStage *stage, bool stage_ends) {
+    const int64_t step = trainer->state.counters.step;
+    double seen = 0;
+    for (int task = 0; task < MAX_TASKS; task++)
+        seen += trainer->state.tallies[task].samples;
+    const bool row_owed = seen > 0 && (step % trainer->steps_an_epoch == 0 || stage_ends);
+    if (row_owed)
+        TRY(history_add_row(&trainer->run, trainer->splits, &stage->view,
+                            (double)step / (double)trainer->steps_an_epoch, &trainer->state));
+    const double wait = row_owed ? LEAST_SECONDS_BETWEEN_CHECKPOINTS : SECONDS_BETWEEN_CHECKPOINTS;
+    return omp_get_wtime() - trainer->checkpoint_time < wait || save_progress(trainer);
+}
+
+// `first` is the step at which the stage starts.
+static bool run_stage(Trainer *trainer, int index, int64_t first) {
+    Model *model = trainer->run.model;
+    TrainingState *state = &trainer->state;
+    const TrainingStage *stage = &trainer->stages[index];
+    const int64_t end = first + stage->steps;
+    SCOPED_ARENA(arena, model->context);
+    if (stage->steps == 0 || state->counters.step > end)
+        return true;
+    const bool resumed = state->counters.step > first;
+    const char *activity = arena_format(&arena, "training (%s)", stage->view.name);
+    TRY(activity && model->ops->begin_stage(model, &arena, index, trainer->splits, resumed));
+    if (!resumed && stage->fresh_optimiser) {
+        state->counters.optimiser_step = 0;
+        memset(state->mean, 0, model->parameter_count * sizeof(float));
+        memset(state->mean_square, 0, model->parameter_count * sizeof(float));
+    }
+    TRY(!resumed || close_epoch(trainer, stage, state->counters.step == end));
+    const int batch = model->spec.train.batch;
+    while (state->counters.step < end) {
+        TRY(take_step(trainer, stage, state->counters.step - first));
+        TRY(context_progress(model->context, activity, (state->counters.step - first) * batch,
+                             stage->steps * batch));
+        TRY(close_epoch(trainer, stage, state->counters.step == end));
+    }
+    return true;
+}
+
+static bool run_stages(Trainer *trainer) {
+    Context *context = trainer->run.model->context;
+    int64_t first = 0;
+    for (int i = 0; i < trainer->stage_count; first += trainer->stages[i++].steps)
+        if (!run_stage(trainer, i, first))
+            return context->status == STATUS_INTERRUPTED && save_progress(trainer) &&
+                   BLAME(context, "stopped at step %lld of %lld; go on with --resume",
+                         (long long)trainer->state.counters.step, (long long)trainer->total_steps);
+    return save_progress(trainer);
+}
+
+static bool prepare(Arena *arena, Trainer *trainer) {
+    const Model *model = trainer->run.model;
+    const Spec *spec = &model->spec;
+    TrainingState *state = &trainer->state;
+    trainer->steps_an_epoch =
+        (batch_epoch_size(trainer->splits, spec->task_count) + spec->train.batch - 1) /
+        spec->train.batch;
+    trainer->stage_count = model->ops->plan(model, trainer->steps_an_epoch, trainer->stages);
+    for (int i = 0; i < trainer->stage_count; i++)
+        trainer->total_steps += trainer->stages[i].steps;
+    uint32_t checksum = 0;
+    for (int task = 0; task < spec->task_count; task++)
+        checksum = samples_checksum(&trainer->splits[task].train, checksum);
+    state->counters = (Counters){.data_checksum = checksum, .threads = model->context->threads};
+    TRY(model->state_count <= INT_MAX ||
+        REFUSE(arena->context, "the limit is %d parameters", INT_MAX));
+    TRY(trainer->order =
+            batch_order_create(arena, trainer->splits, spec->task_count, spec->train.seed));
+    TRY(trainer->picks = NEW(arena, Pick, spec->train.batch));
+    TRY(trainer->gradient = NEW(arena, float, model->parameter_count));
+    TRY(state->mean = NEW(arena, float, model->parameter_count));
+    TRY(state->mean_square = NEW(arena, float, model->parameter_count));
+    return (state->history = json_hold(arena, json_array()));
+}
+
+static bool resume(Trainer *trainer) {
+    Context *context = trainer->run.model->context;
+    const Counters now = trainer->state.counters, *then = &trainer->state.counters;
+    TRY(checkpoint_read(&trainer->run, &trainer->state));
+    if (then->data_checksum != now.data_checksum || then->step < 0 ||
+        then->step > trainer->total_steps)
+        return REFUSE(context,
+                      "cannot resume %s: its checkpoint was made with other data or another spec",
+                      trainer->run.folder);
+    if (!context->threads_chosen && then->threads >= 1 && then->threads < context->threads)
+        context->threads = (int)then->threads;
+    context_note(context, "resuming at step %lld of %lld%s", (long long)then->step,
+                 (long long)trainer->total_steps,
+                 then->threads == context->threads
+                     ? ""
+                     : ", with another number of threads, so the last bits will differ");
+    trainer->state.counters.threads = context->threads;
+    return true;
+}
+
+json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
+    const double start = omp_get_wtime();
+    TaskShape shapes[MAX_TASKS];
+    Trainer *trainer = NEW(arena, Trainer, 1);
+    TRY(trainer && claim_check(arena->context, folder, mode));
+    TRY(task_data_load(arena, spec, NEED_ALL, trainer->splits, shapes));
+    Run *run = &trainer->run;
+    *run = (Run){arena, folder, .model = model_create(arena, spec, shapes, true)};
+    TRY(run->model && prepare(arena, trainer) && claim_folder(arena, run, mode));
+    const char *checkpoint = run_path(arena, run, CHECKPOINT_FILE);
+    TRY(checkpoint && (path_exists(checkpoint) ? resume(trainer) : save_progress(trainer)));
+    trainer->checkpoint_time = omp_get_wtime();
+    TRY(run_stages(trainer) && run_store_model(run));
+    json_t *result = evaluate_trained(arena, run, trainer->splits);
+    TRY(result);
+    const double samples = (double)trainer->total_steps * spec->train.batch;
+    json_object_set_new(result, "steps", json_integer(trainer->total_steps));
+    json_object_set_new(result, "samples_per_second",
+                        json_real(samples > 0 ? samples / trainer->state.seconds : 0));
+    json_object_set_new(result, "seconds", json_real(omp_get_wtime() - start));
+    json_object_set_new(result, "kernels", json_string(ISA_NAMES[arena->context->isa]));
+    return result;
+}
