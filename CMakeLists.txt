@@ -17,7 +17,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -fno-math-errno)
+add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -fno-math-errno -fno-trapping-math)
 if(OPTONN_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -37,7 +37,7 @@ target_include_directories(internals INTERFACE include src ${PROJECT_BINARY_DIR}
 target_link_libraries(internals INTERFACE OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::LIBRARIES m)
 
 # `optonn init` prints the examples, so they are compiled in. The first is the default.
-foreach(name multitask demo periodic single-digits single-fashion three-tasks thz)
+foreach(name multitask demo periodic single-digits single-fashion three-tasks thz mesh)
   set(path ${PROJECT_SOURCE_DIR}/examples/${name}.yaml)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
   file(READ ${path} text HEX)
@@ -82,6 +82,9 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(command ${command_sources})
 target_link_libraries(command PRIVATE optonn_static PkgConfig::JANSSON)
 set_target_properties(command PROPERTIES OUTPUT_NAME optonn)
+
+add_executable(bench_rebuild bench/rebuild.c)
+target_link_libraries(bench_rebuild PRIVATE optonn_static internals)
 
 if(OPTONN_TESTS)
   enable_testing()

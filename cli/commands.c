@@ -50,7 +50,7 @@ static onn_status run_train(Job *job) {
 
 static onn_status run_eval(Job *job) {
     CHECK(open_run(job));
-    return onn_run_evaluate(job->run, job->options->data, job->options->data_count, &job->json);
+    return onn_run_evaluate(job->run, job->options->pairs, job->options->pair_count, &job->json);
 }
 
 static onn_status run_predict(Job *job) {
@@ -63,6 +63,25 @@ static onn_status run_predict(Job *job) {
 static onn_status run_audit(Job *job) {
     CHECK(open_run(job));
     return onn_run_audit(job->run, &job->json);
+}
+
+static onn_status run_sweep(Job *job) {
+    const Options *options = job->options;
+    const char *draws = options->values[OPTION_DRAWS];
+    CHECK(open_run(job));
+    return onn_run_sweep(job->run, options->pairs, options->pair_count,
+                         count_from_text(draws ? draws : "100"), &job->json);
+}
+
+static onn_status run_export(Job *job) {
+    const char *const *values = job->options->values;
+    CHECK(open_run(job));
+    return onn_run_export(job->run, values[OPTION_FORMAT], values[OPTION_OUT], &job->json);
+}
+
+static onn_status run_decompose(Job *job) {
+    return onn_decompose_file(job->context, job->options->operands[0],
+                              job->options->values[OPTION_TOPOLOGY], &job->json);
 }
 
 static onn_status run_propagate(Job *job) {
@@ -91,8 +110,14 @@ const Command COMMANDS[] = {
      0, run_eval, print_scores},
     {"predict", "RUN FILE...", "classify the images in .npy and PNG files", 2, INT_MAX,
      WITH(TASK) | WITH(SET), 0, run_predict, print_predictions},
-    {"audit", "RUN", "compare a run's scores under each physics", 1, 1, WITH(SET), 0, run_audit,
+    {"audit", "RUN", "compare a run's scores under each simulation", 1, 1, WITH(SET), 0, run_audit,
      print_audit},
+    {"sweep", "RUN --vary KEY=VALUES", "score a run over a range of noise or geometry", 1, 1,
+     WITH(VARY) | WITH(DRAWS) | WITH(SET), WITH(VARY), run_sweep, print_sweep},
+    {"export", "RUN --format F --out DIR", "write the files that hardware takes", 1, 1,
+     WITH(FORMAT) | WITH(OUT) | WITH(SET), WITH(FORMAT) | WITH(OUT), run_export, print_export},
+    {"decompose", "MATRIX.npy", "split an orthogonal matrix into MZI rotations", 1, 1,
+     WITH(TOPOLOGY), 0, run_decompose, print_rotations},
     {"propagate", "IN.npy OUT.npy", "carry a complex field through free space", 2, 2,
      GEOMETRY | WITH(PHYSICS) | WITH(METHOD), GEOMETRY, run_propagate, print_simulation},
     {"data info", "PATH", "show what was understood of a data set", 1, 1, 0, 0, run_data_info,

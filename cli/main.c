@@ -3,7 +3,7 @@
 #include "progress.h"
 
 #include <errno.h>
-#include <limits.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,7 +12,7 @@ enum { EXIT_INTERRUPTED = 130 };
 static void print_overview(FILE *stream) {
     fputs("optonn trains optical neural networks that still work once built.\n\n", stream);
     for (const Command *command = COMMANDS; command->name; command++)
-        fprintf(stream, "  optonn %s %-*s%s\n", command->name, 26 - (int)strlen(command->name),
+        fprintf(stream, "  optonn %s %-*s%s\n", command->name, 36 - (int)strlen(command->name),
                 command->operands, command->summary);
     fputs("\n`optonn COMMAND --help` lists a command's options.\n", stream);
 }
@@ -43,12 +43,8 @@ static int report_error(const Options *options, const char *message, int status)
 static onn_status configure(onn_context *context, const Options *options) {
     const char *threads = options->values[OPTION_THREADS], *device = options->values[OPTION_DEVICE];
     onn_status status = device ? onn_context_set_device(context, device) : ONN_OK;
-    if (status == ONN_OK && threads) {
-        char *end;
-        const long count = strtol(threads, &end, 10);
-        status =
-            onn_context_set_threads(context, *end || count < 0 || count > INT_MAX ? 0 : (int)count);
-    }
+    if (status == ONN_OK && threads)
+        status = onn_context_set_threads(context, count_from_text(threads));
     return status;
 }
 

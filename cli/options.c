@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include <getopt.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,7 +12,7 @@ static const unsigned EVERYWHERE =
 static const struct {
     const char *name, *argument, *help;
 } TABLE[OPTION_COUNT] = {
-    [OPTION_OUT] = {"out", "RUN", "the run folder to write"},
+    [OPTION_OUT] = {"out", "FOLDER", "where to write"},
     [OPTION_RESUME] = {"resume", NULL, "go on from the folder's checkpoint"},
     [OPTION_OVERWRITE] = {"overwrite", NULL, "replace the run that is in the folder"},
     [OPTION_DATA] = {"data", "TASK=PATH", "score this data set instead; repeatable"},
@@ -22,6 +23,10 @@ static const struct {
     [OPTION_PHYSICS] = {"physics", "NAME", "sampled (default) or periodic"},
     [OPTION_METHOD] = {"method", "NAME", "auto (default), fresnel or exact"},
     [OPTION_KEYS] = {"keys", NULL, "print the table of all spec keys instead"},
+    [OPTION_VARY] = {"vary", "KEY=VALUES", "0,0.1,0.2 or start:stop:count; repeatable"},
+    [OPTION_DRAWS] = {"draws", "N", "devices to draw at each point; default 100"},
+    [OPTION_FORMAT] = {"format", "NAME", "dac, for meshes"},
+    [OPTION_TOPOLOGY] = {"topology", "NAME", "reck (default), clements or francis"},
     [OPTION_SET] = {"set", "KEY=VALUE",
                     "change a spec key, such as tasks.digits.weight=2; repeatable"},
     [OPTION_THREADS] = {"threads", "N", "default: every core"},
@@ -59,7 +64,7 @@ bool options_parse(int count, char **arguments, unsigned allowed, unsigned requi
         COMPLAIN(options, "out of memory");
         return false;
     }
-    options->data = options->sets + count;
+    options->pairs = options->sets + count;
     for (int code; (code = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
         const int option = code == 'h' ? OPTION_HELP : code - FIRST_CODE;
         if (option < 0)
@@ -69,8 +74,8 @@ bool options_parse(int count, char **arguments, unsigned allowed, unsigned requi
             options->values[option] = optarg ? optarg : "";
         if (option == OPTION_SET && optarg)
             add_pair(options, option, optarg, options->sets, &options->set_count);
-        if (option == OPTION_DATA && optarg)
-            add_pair(options, option, optarg, options->data, &options->data_count);
+        if ((option == OPTION_DATA || option == OPTION_VARY) && optarg)
+            add_pair(options, option, optarg, options->pairs, &options->pair_count);
     }
     options->operands = (const char *const *)arguments + optind;
     options->operand_count = count - optind;
@@ -80,6 +85,12 @@ bool options_parse(int count, char **arguments, unsigned allowed, unsigned requi
     if (options->values[OPTION_RESUME] && options->values[OPTION_OVERWRITE])
         COMPLAIN(options, "give --resume or --overwrite, not both");
     return !*options->problem;
+}
+
+int count_from_text(const char *text) {
+    char *end;
+    const long count = strtol(text, &end, 10);
+    return *end || count < 0 || count > INT_MAX ? 0 : (int)count;
 }
 
 void options_release(Options *options) {

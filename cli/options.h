@@ -18,6 +18,10 @@ typedef enum {
     OPTION_PHYSICS,
     OPTION_METHOD,
     OPTION_KEYS,
+    OPTION_VARY,
+    OPTION_DRAWS,
+    OPTION_FORMAT,
+    OPTION_TOPOLOGY,
     OPTION_SET,
     OPTION_THREADS,
     OPTION_DEVICE,
@@ -31,8 +35,8 @@ typedef enum {
 
 typedef struct {
     const char *values[OPTION_COUNT]; // "" for a flag that is given
-    onn_pair *sets, *data;
-    int set_count, data_count;
+    onn_pair *sets, *pairs;           // `pairs` are those of --data or --vary
+    int set_count, pair_count;
     const char *const *operands;
     int operand_count;
     char problem[512];
@@ -41,6 +45,8 @@ typedef struct {
 // `allowed` and `required` are sets of WITH(...). Splits KEY=VALUE arguments in place.
 bool options_parse(int count, char **arguments, unsigned allowed, unsigned required,
                    Options *options);
+// Zero unless the text is a whole number from 1 up.
+int count_from_text(const char *text);
 void options_release(Options *options);
 void options_print_help(FILE *stream, unsigned allowed);
 

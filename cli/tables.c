@@ -46,6 +46,10 @@ void print_text(json_t *result) {
 }
 
 void print_simulation(json_t *result) {
+    const json_t *chip = json_object_get(result, "chip");
+    if (chip)
+        printf("Chip: %.0f MZIs, %.0f deep (%s); the heaters draw %.3g W.\n", number(chip, "mzis"),
+               number(chip, "depth"), text(chip, "topology"), number(chip, "heater_watts"));
     if (!json_object_get(result, "physics"))
         return;
     printf("Physics: %s", text(result, "physics"));
@@ -86,6 +90,53 @@ void print_audit(json_t *result) {
         printf("From %s to %s, accuracy moves by at most %.2f points.\n", text(convergence, "from"),
                text(convergence, "to"), 100 * number(convergence, "accuracy_change"));
     print_simulation(result);
+}
+
+void print_sweep(json_t *result) {
+    size_t index;
+    const char *name;
+    const json_t *point, *value;
+    json_array_foreach(json_object_get(result, "points"), index, point) {
+        json_object_foreach(json_object_get(point, "set"), name, value) {
+            if (json_is_string(value))
+                printf("%s=%-8s ", name, json_string_value(value));
+            else
+                printf("%s=%-8g ", name, json_number_value(value));
+        }
+        json_object_foreach(json_object_get(point, "tasks"), name, value) {
+            printf(" %s %6.2f%% +- %.2f", name, 100 * number(value, "mean"),
+                   100 * number(value, "std"));
+        }
+        putchar('\n');
+    }
+}
+
+void print_export(json_t *result) {
+    size_t index;
+    const json_t *file;
+    fputs("Wrote manifest.json", stdout);
+    json_array_foreach(json_object_get(result, "files"), index, file) {
+        printf(", %s", json_string_value(file));
+    }
+    puts(".");
+    print_scores(result);
+}
+
+void print_rotations(json_t *result) {
+    size_t index;
+    const json_t *item;
+    puts("wire_a wire_b phase");
+    json_array_foreach(json_object_get(result, "rotations"), index, item) {
+        printf("%6.0f %6.0f %.17g\n", json_number_value(json_array_get(item, 0)),
+               json_number_value(json_array_get(item, 1)),
+               json_number_value(json_array_get(item, 2)));
+    }
+    fputs("signs:", stdout);
+    json_array_foreach(json_object_get(result, "signs"), index, item) {
+        printf(" %+.0f", json_number_value(item));
+    }
+    printf("\n%.0f MZIs deep (%s); rebuilt to %.1g.\n", number(result, "depth"),
+           text(result, "topology"), number(result, "rebuild_error"));
 }
 
 void print_predictions(json_t *result) {

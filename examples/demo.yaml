@@ -1,10 +1,6 @@
-# Two tasks on ten shared detectors, under faithful physics.
+# A short training of the two-task network, for `make demo`.
 model: diffractive
-optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: faithful}
-layers: {shared: 4, per_task: 2}
-input: {size: 84, encoding: intensity}
-readout: {arms: combined, detectors: shared, size: 20}
 tasks:
   - {name: digits, data: mnist, decide: min}
   - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 10, batch: 64}
+train: {epochs: 4, limit: 10000, batch: 32}

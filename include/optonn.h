@@ -75,6 +75,13 @@ void onn_run_close(onn_run *run);
 onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, const char **json);
 onn_status onn_run_audit(onn_run *run, const char **json);
 
+// Scores `draws` devices, drawn from the spec's noise, at every combination of the values. A pair's
+// value is "0,0.1,0.2" or "start:stop:count".
+onn_status onn_run_sweep(onn_run *run, const onn_pair *varied, int varied_count, int draws,
+                         const char **json);
+// Writes hardware files into a new folder. The format is "dac", for meshes.
+onn_status onn_run_export(onn_run *run, const char *format, const char *folder, const char **json);
+
 typedef struct {
     const char *task;
     int label;
@@ -89,6 +96,20 @@ onn_status onn_run_predict(onn_run *run, const float *images, int count, int row
 // The same for .npy and PNG files.
 onn_status onn_run_predict_files(onn_run *run, const char *const *paths, int path_count,
                                  const char *task, const char **json);
+
+// Meshes
+
+typedef struct {
+    int wire_a, wire_b;
+    double phase;
+} onn_rotation;
+
+// Splits an orthogonal [size][size] matrix into size * (size - 1) / 2 rotations and `size` signs.
+// `topology` is "reck", "clements" or "francis"; NULL for "reck".
+onn_status onn_decompose(onn_context *context, const double *matrix, int size, const char *topology,
+                         onn_rotation *rotations, double *signs);
+onn_status onn_decompose_file(onn_context *context, const char *path, const char *topology,
+                              const char **json);
 
 // Data
 

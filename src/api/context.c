@@ -29,10 +29,8 @@ onn_status call_end(Call *call, bool succeeded) {
 }
 
 onn_status call_end_with_json(Call *call, const json_t *result, const char **json) {
-    return call_end(
-        call, result && (!json ||
-                         (*json = arena_adopt(&call->context->results,
-                                              json_dumps(result, JSON_REAL_PRECISION(10)), free))));
+    return call_end(call, result && (!json || (*json = arena_adopt(&call->context->results,
+                                                                   json_dumps(result, 0), free))));
 }
 
 onn_status onn_context_create(onn_context **context) {

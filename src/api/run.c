@@ -1,7 +1,9 @@
 #include "api/spec.h"
 #include "study/data_info.h"
 #include "study/evaluate.h"
+#include "study/export.h"
 #include "study/predict.h"
+#include "study/sweep.h"
 #include "train/trainer.h"
 
 #include <stdlib.h>
@@ -59,6 +61,19 @@ onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, 
 onn_status onn_run_audit(onn_run *run, const char **json) {
     Call call = call_begin(run->context);
     return call_end_with_json(&call, audit(&call.scratch, &run->inner), json);
+}
+
+onn_status onn_run_sweep(onn_run *run, const onn_pair *varied, int varied_count, int draws,
+                         const char **json) {
+    Call call = call_begin(run->context);
+    const Override *keys = overrides_of(&call.scratch, varied, varied_count);
+    return call_end_with_json(
+        &call, keys ? sweep(&call.scratch, &run->inner, keys, varied_count, draws) : NULL, json);
+}
+
+onn_status onn_run_export(onn_run *run, const char *format, const char *folder, const char **json) {
+    Call call = call_begin(run->context);
+    return call_end_with_json(&call, export_run(&call.scratch, &run->inner, format, folder), json);
 }
 
 static const onn_prediction *predict_array(Arena *arena, Run *run, const Array *array,

@@ -22,11 +22,13 @@ static inline AdamStep adam_step(double rate, int64_t step) {
 // Returns what to subtract from the parameter.
 static inline float adam_update(const AdamStep *step, float gradient, float *mean,
                                 float *mean_square) {
-    // Keeps the moments of a parameter that gets no gradient from decaying into slow denormals.
-    const float floor = 1e-30F;
-    *mean = step->mean_decay * *mean + (1 - step->mean_decay) * gradient + floor;
-    *mean_square =
-        step->square_decay * *mean_square + (1 - step->square_decay) * gradient * gradient + floor;
+    // The moments of a parameter that gets no gradient would decay into slow denormal numbers.
+    const float negligible = 1e-30F;
+    const float first = step->mean_decay * *mean + (1 - step->mean_decay) * gradient;
+    const float second =
+        step->square_decay * *mean_square + (1 - step->square_decay) * gradient * gradient;
+    *mean = fabsf(first) < negligible ? 0 : first;
+    *mean_square = second < negligible ? 0 : second;
     return step->rate * *mean / (sqrtf(*mean_square) + step->epsilon);
 }
 

@@ -28,11 +28,11 @@ BatchOrder *batch_order_create(Arena *arena, const Splits *tasks, int task_count
     return order;
 }
 
-int64_t batch_epoch_size(const Splits *tasks, int task_count) {
+int64_t batch_steps_an_epoch(const Splits *tasks, int task_count, int batch) {
     int largest = 0;
     for (int task = 0; task < task_count; task++)
         largest = MAX(largest, tasks[task].train.count);
-    return (int64_t)largest * task_count;
+    return ((int64_t)largest * task_count + batch - 1) / batch;
 }
 
 void batch_fill(BatchOrder *order, int64_t position, int count, Pick *picks) {

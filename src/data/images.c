@@ -4,8 +4,21 @@
 #include "formats/png.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_CHANNELS = 4 };
+
+void image_copy(const Images *images, int image, float *values) {
+    const size_t area = image_area(images);
+    if (!images->bytes) {
+        memcpy(values, images->values + image * area, area * sizeof *values);
+        return;
+    }
+    const uint8_t *bytes = images->bytes + image * area;
+#pragma omp simd
+    for (size_t i = 0; i < area; i++)
+        values[i] = (float)bytes[i] / 255;
+}
 
 // Brings a shape to [count, rows, columns, channels].
 static bool standard_shape(Context *context, const Array *array, int shape[4]) {

@@ -20,6 +20,8 @@ static inline float image_pixel(const Images *images, int image, size_t pixel) {
     return images->bytes ? (float)images->bytes[index] / 255 : images->values[index];
 }
 
+void image_copy(const Images *images, int image, float *values);
+
 // Takes [rows, columns] or [count, rows, columns], with channels last where there are any. Refuses
 // values whose scale would be a guess. The images may point into `array`.
 bool images_from_array(Arena *arena, const Array *array, Images *images);

@@ -83,11 +83,6 @@ bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *da
                             &learner->simulator);
 }
 
-// Tasks take turns in a batch, so this makes the loss the weighted sum of the tasks' means.
-static double sample_weight(const Spec *spec, const Step *step, int task) {
-    return spec->tasks[task].weight * spec->task_count / step->count;
-}
-
 static Outcome learn_sample(const Learner *learner, int worker, const Step *step, int slot) {
     const Simulator *simulator = &learner->simulator;
     const Model *model = &simulator->network->base;
@@ -113,7 +108,7 @@ static Outcome learn_sample(const Learner *learner, int worker, const Step *step
     float readings[MAX_DETECTORS];
     for (int i = 0; i < model->output_count; i++) {
         readings[i] = (float)own->readings[i];
-        own->slopes[i] *= sample_weight(spec, step, pick.task) / chance;
+        own->slopes[i] *= step_sample_weight(model, step, pick.task) / chance;
     }
     if (power > 0 && random_uniform(key, 2) < chance)
         simulator_backward(simulator, worker, pick.task);
@@ -140,7 +135,7 @@ double learner_gradient(Model *model, const Step *step, float *gradient, Tally *
         tallies[task].samples++;
         tallies[task].correct += outcome.correct;
         tallies[task].loss += outcome.loss;
-        loss += sample_weight(&model->spec, step, task) * outcome.loss;
+        loss += step_sample_weight(model, step, task) * outcome.loss;
     }
     return loss;
 }

@@ -10,12 +10,10 @@
 static const double DARK = 1e-20;
 
 double loss_default_temperature(const Model *model) {
-    int classes = 0;
-    for (int task = 0; task < model->spec.task_count; task++)
-        classes = MAX(classes, model->shapes[task].classes);
+
     if (model->spec.readout.differential)
         return 20;
-    return model->spec.train.loss == LOSS_PAPER ? 1000 : 8 * classes;
+    return model->spec.train.loss == LOSS_PAPER ? 1000 : 8 * model_most_classes(model);
 }
 
 // Turns logits into log-probabilities.
@@ -90,10 +88,11 @@ SampleLoss loss_of_sample(const Model *model, int task, int label, double input_
             common -= paper ? 0 : slopes[i] * readings[i] / total;
         }
     }
-    if (!paper && input_power > 0) {
-        loss.value -= spec->train.light * log(total / input_power);
-        common -= spec->train.light / total;
-    }
+    // Light is wanted only up to the goal: any more costs accuracy.
+    const double shortfall =
+        paper ? 0 : fmax(0, log((spec->train.efficiency * input_power + DARK) / total));
+    loss.value += spec->train.light * square(shortfall);
+    common -= 2 * spec->train.light * shortfall / total;
     for (int i = 0; i < own.count; i++)
         slopes[i] += common;
     return loss;

@@ -37,7 +37,7 @@ static size_t window_area(const Simulator *simulator, int detector) {
 
 // For the basis fields that are held at once. Beyond it, detectors are done in several rounds.
 static double response_budget(const Simulator *simulator) {
-    return fmin(memory_limit() / 4, 5e8 * fmax(1, square(simulator->path.oversampling / 4.0)));
+    return fmin(memory_limit() / 4, 7e8 * fmax(1, square(simulator->path.oversampling / 4.0)));
 }
 
 static double response_bytes(const Forms *forms, int detector) {

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     char name[NAME_SIZE];
     int kind, fineness;
+    int draw; // from 1, a device drawn from the spec's noise; 0 for a perfect one
 } View;
 
 typedef struct {
@@ -63,7 +64,13 @@ typedef struct {
     double (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies);
     void (*after_update)(Model *model, const Step *step); // may be NULL
 
-    // Scoring.
+    // Turns the trained state into the stored one. May be NULL.
+    bool (*finish)(Model *model);
+    // Takes its start from a trained model of the same family. Needed where `train.from` applies.
+    bool (*start_from)(Model *model, const Model *earlier);
+
+    // Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be NULL.
+    bool (*prepare)(const Model *model, Arena *arena, Samples *samples);
     bool (*respond)(Model *model, const View *view, const Query *queries, int count);
     OutputRange (*outputs_of)(const Model *model, int task);
     int (*decide)(const Model *model, int task, const float *all_readings);
@@ -76,6 +83,9 @@ typedef struct {
     bool (*tensors)(Model *model, Arena *arena, TensorFile *file);
     bool (*check_loaded)(Model *model);
     bool (*draw)(const Model *model, const char *run_folder); // may be NULL
+    // Writes hardware files into an empty folder, and adds to their manifest. May be NULL.
+    bool (*export_files)(const Model *model, const char *format, const char *folder,
+                         json_t *manifest);
 } ModelOps;
 
 struct Model {
@@ -92,6 +102,18 @@ struct Model {
     float *state;
     size_t parameter_count, state_count;
 };
+
+static inline int model_most_classes(const Model *model) {
+    int classes = 0;
+    for (int task = 0; task < model->spec.task_count; task++)
+        classes = model->shapes[task].classes > classes ? model->shapes[task].classes : classes;
+    return classes;
+}
+
+// Tasks take turns in a batch, so this makes the loss the weighted sum of the tasks' means.
+static inline double step_sample_weight(const Model *model, const Step *step, int task) {
+    return model->spec.tasks[task].weight * model->spec.task_count / step->count;
+}
 
 static inline void model_init(Model *model, const ModelOps *ops, Context *context, const Spec *spec,
                               const TaskShape *shapes) {

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "diffractive/network.h"
+#include "mesh/chip.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +12,8 @@ const char SPEC_FILE[] = "spec.yaml", MODEL_FILE[] = "model.safetensors",
            CHECKPOINT_FILE[] = "checkpoint.safetensors";
 
 Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training) {
-    return diffractive_create(arena, spec, shapes, training);
+    return (spec->family == FAMILY_MESH ? chip_create : diffractive_create)(arena, spec, shapes,
+                                                                            training);
 }
 
 char *run_path(Arena *arena, const Run *run, const char *file) {

@@ -38,6 +38,14 @@ bool task_data_load(Arena *arena, const Spec *spec, DataNeed need, Splits *split
     return true;
 }
 
+bool task_data_for_model(Arena *arena, const Model *model, DataNeed need, Splits *splits) {
+    TaskShape shapes[MAX_TASKS];
+    TRY(task_data_load(arena, &model->spec, need, splits, shapes));
+    for (int task = 0; task < model->spec.task_count; task++)
+        TRY(task_data_check(model, task, &splits[task].test, model->spec.tasks[task].data));
+    return true;
+}
+
 bool task_data_check(const Model *model, int task, const Samples *samples, const char *source) {
     for (int i = 0; i < samples->count; i++)
         if (sample_label(samples, i) >= model->shapes[task].classes)

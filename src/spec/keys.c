@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-const char *const FAMILY_NAMES[] = {"diffractive", NULL};
+const char *const FAMILY_NAMES[] = {"diffractive", "mesh", NULL};
 
 #define INTEGER(field, fallback, low, high) KIND_INTEGER, field, fallback, low, high, NULL
 #define NUMBER(field, fallback, low, high) KIND_NUMBER, field, fallback, low, high, NULL
@@ -17,7 +17,13 @@ const char *const FAMILY_NAMES[] = {"diffractive", NULL};
 #define AT(field) offsetof(Spec, field)
 #define TASK(field) offsetof(TaskSpec, field)
 
-enum { OPTICS = FOR_DIFFRACTIVE | ADJUSTABLE, MOST_PIXELS = 1 << 20 };
+#define LAYER(field) offsetof(MeshLayerSpec, field)
+
+enum {
+    CHIP_NOISE = FOR_MESH | ADJUSTABLE,
+    OPTICS = FOR_DIFFRACTIVE | ADJUSTABLE,
+    MOST_PIXELS = 1 << 20
+};
 
 // Keys of one section stand together, in the order in which they are written.
 const Key KEYS[] = {
@@ -43,6 +49,13 @@ const Key KEYS[] = {
     {"layers.per_task", FOR_DIFFRACTIVE, INTEGER(AT(layers.per_task), "2", 0, MAX_LAYERS),
      "masks in each task's arm"},
 
+    {"layers.outputs", FOR_MESH, INTEGER(LAYER(outputs), "auto", 1, 1 << 16),
+     "auto is 64, or the number of classes in the last layer"},
+    {"layers.block", FOR_MESH, INTEGER(LAYER(block), "auto", 1, 256),
+     "wires of each mesh; auto is 10 where that divides the outputs, or else 8"},
+
+    {"input.size", FOR_MESH, INTEGER(AT(input.size), "12", 1, 256),
+     "pixels a side that an image is reduced to"},
     {"input.size", FOR_DIFFRACTIVE, INTEGER(AT(input.size), "auto", 1, MOST_PIXELS),
      "pixels a side that an image is enlarged to; auto is 42% of the grid"},
     {"input.encoding", FOR_DIFFRACTIVE,
@@ -61,6 +74,19 @@ const Key KEYS[] = {
     {"readout.regions", FOR_DIFFRACTIVE, KIND_REGIONS, AT(readout.regions), "auto", 0, MOST_PIXELS,
      NULL, "detectors by hand, in class order: [[row, column, height, width], ...]"},
 
+    {"mesh.topology", FOR_MESH, CHOICE(AT(mesh.topology), "reck", TOPOLOGY_NAMES),
+     "francis is ROQ's order, and cannot be laid out flat"},
+
+    {"control.bits", FOR_MESH, INTEGER(AT(control.bits), "4", 1, 16), "of each heater's DAC"},
+    {"control.v_max", FOR_MESH, NUMBER(AT(control.v_max), "10.8", 1e-3, 1e4),
+     "volts at the highest code"},
+    {"control.v_pi", FOR_MESH, NUMBER(AT(control.v_pi), "4.36", 1e-3, 1e4),
+     "volts for a phase of pi"},
+    {"control.gain_bits", FOR_MESH, INTEGER(AT(control.gain_bits), "0", 0, 16),
+     "of each gain's magnitude, up to its layer's largest; 0 for exact gains"},
+    {"control.resistance", FOR_MESH | ADJUSTABLE, NUMBER(AT(control.resistance), "1000", 1e-3, 1e9),
+     "ohms of a heater, for the reported power"},
+
     {"tasks.name", FOR_ALL, KIND_NAME, TASK(name), NULL, 0, 0, NULL, "what results call the task"},
     {"tasks.data", FOR_ALL | ADJUSTABLE, KIND_DATA, TASK(data), NULL, 0, 0, NULL,
      "mnist, fashion-mnist, drawn-digits (generated), or a path"},
@@ -70,6 +96,26 @@ const Key KEYS[] = {
     {"tasks.jitter", FOR_DIFFRACTIVE, NUMBER(TASK(jitter), "0", 0, 1e4),
      "training images move at random by up to this many grid pixels"},
 
+    {"train.method", FOR_MESH,
+     CHOICE(AT(train.method), "direct",
+            NAMES("direct", "roq", "roq_pgl", "iterative", "naive", "float")),
+     "direct trains the phases; the others are those of Gu et al."},
+    {"train.from", FOR_MESH, KIND_RUN, AT(train.from), "none", 0, 0, NULL,
+     "an earlier run whose full-precision weights replace the first stage"},
+    {"train.epochs", FOR_MESH, NUMBER(AT(train.epochs), "auto", 0, 1e6),
+     "of the method's own stage; auto is 200 for direct and 30 for the others"},
+    {"train.float_epochs", FOR_MESH, NUMBER(AT(train.float_epochs), "auto", 0, 1e6),
+     "of the full-precision stage before it; auto is the lesser of epochs and 20"},
+    {"train.batch", FOR_MESH, INTEGER(AT(train.batch), "256", 1, 1 << 20),
+     "samples a step, of all tasks together"},
+    {"train.rate", FOR_MESH, NUMBER(AT(train.rate), "auto", 1e-9, 100),
+     "Adam's peak learning rate; auto is 0.02 for direct and 0.003 for the others"},
+    {"train.float_rate", FOR_MESH, NUMBER(AT(train.float_rate), "0.005", 1e-9, 100),
+     "the same for the full-precision stage"},
+    {"train.lasso", FOR_MESH, NUMBER(AT(train.lasso), "0.002", 0, 1e3),
+     "roq_pgl: weight of the protective group lasso"},
+    {"train.cooling", FOR_MESH, NUMBER(AT(train.cooling), "0.6", 0, 1),
+     "roq_pgl: the share of the noise that is left in the last of four stages"},
     {"train.epochs", FOR_DIFFRACTIVE, NUMBER(AT(train.epochs), "10", 0, 1e6),
      "passes over the largest task; may be a fraction"},
     {"train.batch", FOR_DIFFRACTIVE, INTEGER(AT(train.batch), "64", 1, 1 << 20),
@@ -89,8 +135,10 @@ const Key KEYS[] = {
      "scale from readings to logits; higher accepts a fainter contrast"},
     {"train.smoothing", FOR_DIFFRACTIVE, NUMBER(AT(train.smoothing), "0", 0, 0.9),
      "label smoothing"},
-    {"train.light", FOR_DIFFRACTIVE, NUMBER(AT(train.light), "0.03", 0, 100),
-     "weight of -log(efficiency) in the cross-entropy loss"},
+    {"train.efficiency", FOR_DIFFRACTIVE, NUMBER(AT(train.efficiency), "0.04", 0, 1),
+     "cross-entropy: the share of the light that should reach a task's detectors"},
+    {"train.light", FOR_DIFFRACTIVE, NUMBER(AT(train.light), "0.1", 0, 100),
+     "weight of falling short of that share, as log(goal / efficiency)^2"},
     {"train.l2", FOR_DIFFRACTIVE, NUMBER(AT(train.l2), "0", 0, 1e6),
      "weight of the paper's adjusted L2 term on the per-task masks"},
     {"train.roughness", FOR_DIFFRACTIVE, NUMBER(AT(train.roughness), "2", 0, 3.2),
@@ -101,6 +149,15 @@ const Key KEYS[] = {
      "faithful physics: share of the steps at two samples a pixel"},
     {"train.finest_share", FOR_DIFFRACTIVE, NUMBER(AT(train.finest_share), "0.01", 0, 1),
      "faithful physics: share of the steps, the last, at full oversampling"},
+
+    {"noise.gamma", CHIP_NOISE, NUMBER(AT(noise.gamma), "0", 0, 100),
+     "standard deviation of each heater's gamma, in radians a volt squared"},
+    {"noise.crosstalk", CHIP_NOISE, NUMBER(AT(noise.crosstalk), "0", 0, 1),
+     "share of a heater's phase that reaches each neighbour"},
+    {"noise.dead", CHIP_NOISE, NUMBER(AT(noise.dead), "0", 0, 1),
+     "share of heaters that stay cold"},
+    {"noise.gain", CHIP_NOISE, NUMBER(AT(noise.gain), "0", 0, 10),
+     "relative standard deviation of each gain"},
 };
 
 const int KEY_COUNT = COUNT_OF(KEYS);
@@ -109,6 +166,8 @@ _Static_assert(COUNT_OF(KEYS) <= MAX_KEYS, "raise MAX_KEYS");
 static const ListSection LISTS[] = {
     {"tasks", FOR_ALL, AT(task_count), AT(tasks), sizeof(TaskSpec), MAX_TASKS,
      "[{name: digits, data: mnist}]"},
+    {"layers", FOR_MESH, AT(mesh_layer_count), AT(mesh_layers), sizeof(MeshLayerSpec), MAX_LAYERS,
+     "[{outputs: 64, block: 8}, {outputs: 10, block: 10}]"},
 };
 
 int key_section_length(const Key *key) {
@@ -198,6 +257,13 @@ void spec_blame(Context *context, const Spec *spec, const char *key) {
         context_prefix_error(context, "%s:%d: %s", spec->source, line, key);
     else
         context_prefix_error(context, "%s: %s%s", spec->source, key, line ? " (as set)" : "");
+}
+
+bool spec_has_noise(const Spec *spec) {
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key_is_in(key, "noise") && *(const double *)key_field(key, spec, 0) != 0)
+            return true;
+    return false;
 }
 
 bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task) {

@@ -12,6 +12,7 @@ typedef enum {
     KIND_FLAG,
     KIND_NAME,
     KIND_DATA,
+    KIND_RUN,
     KIND_GRID,
     KIND_LENGTHS,
     KIND_REGIONS,
@@ -19,6 +20,7 @@ typedef enum {
 
 enum {
     FOR_DIFFRACTIVE = 1 << FAMILY_DIFFRACTIVE,
+    FOR_MESH = 1 << FAMILY_MESH,
     FOR_ALL = (1 << FAMILY_COUNT) - 1,
     ADJUSTABLE = 1 << FAMILY_COUNT, // may be changed when scoring a trained run
 };

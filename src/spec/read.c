@@ -216,7 +216,8 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
     int item = -1;
     TRY(path && take_item(context, reader->spec, path, &item));
     const Key *key = key_find(path, family);
-    const bool plain_text = key && (key->kind == KIND_DATA || key->kind == KIND_NAME);
+    const bool plain_text =
+        key && (key->kind == KIND_DATA || key->kind == KIND_RUN || key->kind == KIND_NAME);
     yaml_node_t text = {YAML_SCALAR_NODE, .data.scalar.value = (yaml_char_t *)value};
     const yaml_node_t *root = NULL;
     if (!plain_text) {

@@ -3,6 +3,7 @@
 #define ONN_SPEC_SPEC_H
 
 #include "base/files.h"
+#include "optics/rotations.h"
 #include "optics/transfer.h"
 
 #include <limits.h>
@@ -17,12 +18,24 @@ enum {
     AUTOMATIC = -1, // a number that is worked out from the rest of the spec or from the data
 };
 
-typedef enum { FAMILY_DIFFRACTIVE, FAMILY_COUNT } Family;
+typedef enum { FAMILY_DIFFRACTIVE, FAMILY_MESH, FAMILY_COUNT } Family;
 typedef enum { ENCODING_AMPLITUDE, ENCODING_INTENSITY, ENCODING_PHASE } Encoding;
 typedef enum { ARMS_COMBINED, ARMS_GATED } Arms;
 typedef enum { DETECTORS_SHARED, DETECTORS_PER_TASK } Detectors;
 typedef enum { DECIDE_MAX, DECIDE_MIN } Decide;
 typedef enum { LOSS_CROSS_ENTROPY, LOSS_PAPER } Loss;
+typedef enum {
+    RECIPE_DIRECT,
+    RECIPE_ROQ,
+    RECIPE_ROQ_PGL,
+    RECIPE_ITERATIVE,
+    RECIPE_NAIVE,
+    RECIPE_FLOAT
+} Recipe;
+
+typedef struct {
+    int outputs, block;
+} MeshLayerSpec;
 
 typedef struct {
     int count; // zero for automatic
@@ -65,13 +78,28 @@ typedef struct {
         int differential, size;
         Regions regions;
     } readout;
+    int mesh_layer_count;
+    MeshLayerSpec mesh_layers[MAX_LAYERS];
+    struct {
+        Topology topology;
+    } mesh;
+    struct {
+        int bits, gain_bits;
+        double v_max, v_pi, resistance;
+    } control;
+    struct {
+        double gamma, crosstalk, dead, gain;
+    } noise;
     int task_count;
     TaskSpec tasks[MAX_TASKS];
     struct {
-        double epochs, rate, validation, temperature, smoothing, light, l2, roughness;
+        double epochs, rate, validation, temperature, smoothing, efficiency, light, l2, roughness;
         double fine_share, finest_share;
         int batch, seed, limit, skip_easy;
         Loss loss;
+        Recipe method;
+        double float_epochs, float_rate, lasso, cooling;
+        char from[PATH_MAX]; // empty for none
     } train;
 
     // Where each key was given, for messages: a line of `source`, 0 if nowhere, or -1 if set later.
@@ -94,6 +122,8 @@ void spec_blame(Context *context, const Spec *spec, const char *key);
 #define REFUSE_KEY(context, spec, key, ...)                                                        \
     (context_set_error(context, STATUS_BAD_INPUT, __VA_ARGS__), spec_blame(context, spec, key),    \
      false)
+
+bool spec_has_noise(const Spec *spec);
 
 // Refuses an unknown name, listing the known ones.
 bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task);

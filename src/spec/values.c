@@ -48,8 +48,8 @@ static bool copy_text(Context *context, const char *text, char *field, size_t si
 }
 
 // Paths are made absolute, so that a run's own spec still finds the data.
-static bool parse_data(Context *context, const char *text, const char *folder, char *field) {
-    if (dataset_is_known(text) || *text == '/')
+static bool parse_path(Context *context, const char *text, const char *folder, char *field) {
+    if (*text == '/')
         return copy_text(context, text, field, PATH_MAX);
     SCOPED_ARENA(scratch, context);
     char base[PATH_MAX];
@@ -83,7 +83,11 @@ bool value_from_text(Context *context, const Key *key, const char *text, const c
     case KIND_NAME:
         return copy_text(context, text, field, NAME_SIZE);
     case KIND_DATA:
-        return parse_data(context, text, folder, field);
+        return dataset_is_known(text) ? copy_text(context, text, field, PATH_MAX)
+                                      : parse_path(context, text, folder, field);
+    case KIND_RUN:
+        *(char *)field = '\0';
+        return strcasecmp(text, "none") == 0 || parse_path(context, text, folder, field);
     case KIND_GRID:
         return (parse_integer(context, key, text, &integer[0]) &&
                 parse_integer(context, key, text, &integer[1])) ||
@@ -207,6 +211,6 @@ int value_write(FILE *stream, const Key *key, const void *field) {
     case KIND_REGIONS:
         return write_regions(stream, field);
     default:
-        return write_text(stream, field);
+        return write_text(stream, *(const char *)field ? field : "none");
     }
 }

@@ -21,10 +21,7 @@ static bool load_data(Study *study, DataNeed need) {
     if (study->splits)
         return true;
     Splits *splits = NEW(study->arena, Splits, MAX_TASKS);
-    TaskShape shapes[MAX_TASKS];
-    TRY(splits && task_data_load(study->arena, &model->spec, need, splits, shapes));
-    for (int task = 0; task < model->spec.task_count; task++)
-        TRY(task_data_check(model, task, &splits[task].test, model->spec.tasks[task].data));
+    TRY(splits && task_data_for_model(study->arena, model, need, splits));
     study->splits = splits;
     return true;
 }

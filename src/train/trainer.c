@@ -138,8 +138,7 @@ static bool prepare(Arena *arena, Trainer *trainer) {
     const Spec *spec = &model->spec;
     TrainingState *state = &trainer->state;
     trainer->steps_an_epoch =
-        (batch_epoch_size(trainer->splits, spec->task_count) + spec->train.batch - 1) /
-        spec->train.batch;
+        batch_steps_an_epoch(trainer->splits, spec->task_count, spec->train.batch);
     trainer->stage_count = model->ops->plan(model, trainer->steps_an_epoch, trainer->stages);
     for (int i = 0; i < trainer->stage_count; i++)
         trainer->total_steps += trainer->stages[i].steps;
@@ -147,6 +146,10 @@ static bool prepare(Arena *arena, Trainer *trainer) {
     for (int task = 0; task < spec->task_count; task++)
         checksum = samples_checksum(&trainer->splits[task].train, checksum);
     state->counters = (Counters){.data_checksum = checksum, .threads = model->context->threads};
+    for (int task = 0; task < spec->task_count && model->ops->prepare; task++) {
+        TRY(model->ops->prepare(model, arena, &trainer->splits[task].train));
+        TRY(model->ops->prepare(model, arena, &trainer->splits[task].validation));
+    }
     TRY(model->state_count <= INT_MAX ||
         REFUSE(arena->context, "the limit is %d parameters", INT_MAX));
     TRY(trainer->order =
@@ -178,6 +181,16 @@ static bool resume(Trainer *trainer) {
     return true;
 }
 
+static bool start_from_earlier(Model *model) {
+    SCOPED_ARENA(scratch, model->context);
+    Run earlier;
+    return (run_open(&scratch, model->spec.train.from, NULL, 0, &earlier) &&
+            (earlier.model->ops == model->ops ||
+             REFUSE(model->context, "it is another kind of model")) &&
+            model->ops->start_from(model, earlier.model)) ||
+           (spec_blame(model->context, &model->spec, "train.from"), false);
+}
+
 json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
     const double start = omp_get_wtime();
     TaskShape shapes[MAX_TASKS];
@@ -186,11 +199,15 @@ json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode
     TRY(task_data_load(arena, spec, NEED_ALL, trainer->splits, shapes));
     Run *run = &trainer->run;
     *run = (Run){arena, folder, .model = model_create(arena, spec, shapes, true)};
-    TRY(run->model && prepare(arena, trainer) && claim_folder(arena, run, mode));
     const char *checkpoint = run_path(arena, run, CHECKPOINT_FILE);
-    TRY(checkpoint && (path_exists(checkpoint) ? resume(trainer) : save_progress(trainer)));
+    TRY(checkpoint && run->model && prepare(arena, trainer));
+    if (*spec->train.from && !(mode == START_RESUME && path_exists(checkpoint)))
+        TRY(start_from_earlier(run->model));
+    TRY(claim_folder(arena, run, mode));
+    TRY(path_exists(checkpoint) ? resume(trainer) : save_progress(trainer));
     trainer->checkpoint_time = omp_get_wtime();
-    TRY(run_stages(trainer) && run_store_model(run));
+    TRY(run_stages(trainer));
+    TRY((!run->model->ops->finish || run->model->ops->finish(run->model)) && run_store_model(run));
     json_t *result = evaluate_trained(arena, run, trainer->splits);
     TRY(result);
     const double samples = (double)trainer->total_steps * spec->train.batch;

@@ -4,6 +4,7 @@
 
 #include "backend/adam.h"
 #include "backend/engine.h"
+#include "backend/mesh_kernels.h"
 
 typedef struct {
     Engine *(*engine_create)(Arena *arena, const Path *path);
@@ -13,11 +14,13 @@ typedef struct {
     // Returns false if any new parameter is not finite.
     bool (*adam)(const AdamStep *step, size_t count, const float *gradient, float *mean,
                  float *mean_square, float *parameters);
+    const MeshKernels *mesh;
 } KernelSet;
 
 const KernelSet *kernel_set(const Context *context);
 
 #ifdef KERNEL_NAME
+extern const MeshKernels KERNEL_NAME(MESH_KERNELS);
 Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path);
 double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, bool separable);
 #endif

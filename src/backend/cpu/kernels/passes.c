@@ -235,8 +235,8 @@ static bool window_touches(const Window *window, int strip) {
 
 // One in the lanes of this strip that lie in the window, and zero elsewhere.
 static Vec window_lanes(const Window *window, int strip) {
-#define LANE_NUMBERS(q) (q), (q) + 1, (q) + 2, (q) + 3
-    const IntVec row = (IntVec){EACH_LANE_QUAD(LANE_NUMBERS)} + (strip * LANES - window->start[0]);
+
+    const IntVec row = lane_numbers() + (strip * LANES - window->start[0]);
     return choose((row >= 0) & (row < window->size[0]), splat(1), splat(0));
 }
 

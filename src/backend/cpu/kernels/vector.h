@@ -3,6 +3,9 @@
 #define ONN_BACKEND_CPU_VECTOR_H
 
 #include <string.h>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #if defined(__AVX512F__)
 #define LANES 16
@@ -24,12 +27,19 @@
 typedef float Vec __attribute__((vector_size(4 * LANES), may_alias));
 typedef int IntVec __attribute__((vector_size(4 * LANES), may_alias));
 
+typedef unsigned BitsVec __attribute__((vector_size(4 * LANES)));
+
 typedef struct {
     Vec re, im;
 } ComplexVec;
 
 INLINE Vec splat(float value) {
     return value - (Vec){0};
+}
+
+#define LANE_NUMBERS(q) (q), (q) + 1, (q) + 2, (q) + 3
+INLINE IntVec lane_numbers(void) {
+    return (IntVec){EACH_LANE_QUAD(LANE_NUMBERS)};
 }
 
 // `condition` is the result of a vector comparison.
@@ -43,7 +53,13 @@ INLINE Vec load_part(const float *source, size_t count) {
     if (count >= LANES)
         memcpy(&value, source, sizeof value);
     else
+#if LANES == 16
+        value = _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), source);
+#elif LANES == 8
+        value = _mm256_maskload_ps(source, (__m256i)(lane_numbers() < (int)count));
+#else
         memcpy(&value, source, count * sizeof(float));
+#endif
     return value;
 }
 
@@ -51,7 +67,13 @@ INLINE void store_part(float *target, Vec value, size_t count) {
     if (count >= LANES)
         memcpy(target, &value, sizeof value);
     else
+#if LANES == 16
+        _mm512_mask_storeu_ps(target, (__mmask16)((1U << count) - 1), value);
+#elif LANES == 8
+        _mm256_maskstore_ps(target, (__m256i)(lane_numbers() < (int)count), value);
+#else
         memcpy(target, &value, count * sizeof(float));
+#endif
 }
 
 INLINE ComplexVec complex_add(ComplexVec a, ComplexVec b) {

@@ -1,0 +1,52 @@
+# A thin front for CMake.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+VENV := .venv
+
+.PHONY: all setup demo test test-sanitized lint format bench clean
+
+all:
+	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
+	cmake --build $(BUILD) --parallel $(JOBS)
+
+setup:
+	@scripts/install-packages
+
+demo: setup
+	$(MAKE) all
+	@scripts/demo $(BUILD)/optonn
+
+$(VENV)/ready: tests/requirements.txt | setup
+	/usr/bin/python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --requirement $<
+	touch $@
+
+test: $(VENV)/ready
+	$(MAKE) all CMAKE_FLAGS="-DOPTONN_TESTS=ON $(CMAKE_FLAGS)"
+	ctest --test-dir $(BUILD) --output-on-failure --parallel $(JOBS)
+	OPTONN_BUILD=$(BUILD) $(VENV)/bin/pytest --quiet --numprocesses $(JOBS) $(PYTEST_FLAGS)
+
+test-sanitized:
+	$(MAKE) test BUILD=build-sanitized PYTEST_FLAGS="-m 'not heavy'" \
+		CMAKE_FLAGS="-DOPTONN_SANITIZE=ON $(CMAKE_FLAGS)"
+
+lint: $(VENV)/ready
+	@scripts/install-packages clang-format clang-tidy libomp-dev
+	$(MAKE) all CMAKE_FLAGS="-DOPTONN_TESTS=ON $(CMAKE_FLAGS)"
+	scripts/lint $(BUILD) $(VENV)
+
+format: $(VENV)/ready
+	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' | xargs -0 clang-format -i
+	$(VENV)/bin/ruff format --quiet
+
+.venv-bench/ready: bench/requirements.txt | setup
+	@scripts/install-packages time
+	/usr/bin/python3 -m venv .venv-bench
+	.venv-bench/bin/pip install --quiet --requirement $<
+	touch $@
+
+bench: all .venv-bench/ready
+	.venv-bench/bin/python bench/run.py --build $(BUILD) $(BENCH_FLAGS)
+
+clean:
+	rm -rf build build-sanitized

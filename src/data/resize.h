@@ -1,0 +1,11 @@
+// Antialiased bilinear resizing, as Pillow and PyTorch define it.
+#ifndef ONN_DATA_RESIZE_H
+#define ONN_DATA_RESIZE_H
+
+#include "data/dataset.h"
+
+// Replaces the samples with a copy in order, as floats, `side` pixels square. Samples that are
+// already like that are left alone.
+bool samples_resize(Arena *arena, Samples *samples, int side);
+
+#endif

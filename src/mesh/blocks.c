@@ -1,0 +1,111 @@
+#include "mesh/blocks.h"
+
+#include "backend/cpu/kernel_set.h"
+
+#include <cblas.h>
+#include <lapacke.h>
+
+bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
+    *blocks = (Blocks){chip, .kernels = kernel_set(arena->context)->mesh};
+    const int lanes = blocks->kernels->lanes;
+    for (int layer = 0; layer < chip->layer_count; layer++)
+        blocks->count += divide_up(chip->layers[layer].block_count, lanes);
+    BlockJob *job = blocks->jobs = NEW(arena, BlockJob, blocks->count);
+    TRY(job);
+    for (int index = 0; index < chip->layer_count; index++) {
+        const ChipLayer *layer = &chip->layers[index];
+        const size_t each = mesh_work_size(&layer->layout, lanes);
+        float *work = NEW(arena, float, each *divide_up(layer->block_count, lanes));
+        TRY(work);
+        for (int first = 0; first < layer->block_count; first += lanes, work += each)
+            *job++ =
+                (BlockJob){index,
+                           {&layer->layout, layer->block_columns, layer->block_count, first, work},
+                           chip_arrays(chip, index, chip->base.state)};
+    }
+    return true;
+}
+
+float chip_gain_step(const Chip *chip, int layer) {
+    const int bits = chip->base.spec.control.gain_bits;
+    if (bits == 0)
+        return 0;
+    const float *gains = chip_section(chip, layer, SECTION_GAINS);
+    return fabsf(gains[cblas_isamax((int)chip->layers[layer].size[SECTION_GAINS], gains, 1)]) /
+           (float)((1 << bits) - 1);
+}
+
+void blocks_draw(Blocks *blocks, RandomKey key, double noise_share) {
+    const Chip *chip = blocks->chip;
+    const Spec *spec = &chip->base.spec;
+    for (int layer = 0; layer < chip->layer_count; layer++)
+        blocks->draws[layer] =
+            (ChipDraw){random_bits(key, layer),
+                       (float)(noise_share * spec->noise.gamma / chip->heater.gamma),
+                       (float)(noise_share * spec->noise.crosstalk),
+                       (float)(noise_share * spec->noise.dead),
+                       (float)(noise_share * spec->noise.gain),
+                       chip_gain_step(chip, layer)};
+}
+
+void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_noise,
+                  float *weights) {
+    const BlockJob *own = &blocks->jobs[job];
+    const ChipDraw *draw = &blocks->draws[own->layer], perfect = {.gain_step = draw->gain_step};
+    blocks->kernels->build(&own->group, &own->values, source, with_noise ? draw : &perfect,
+                           weights + blocks->chip->layers[own->layer].start[SECTION_WEIGHTS], NULL);
+}
+
+void blocks_build_drawn(Blocks *blocks, int draw, float *weights) {
+    const Model *model = &blocks->chip->base;
+    blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, draw), draw > 0);
+#pragma omp parallel for num_threads(model->context->threads) schedule(static, 1)
+    for (int job = 0; job < blocks->count; job++)
+        blocks_build(blocks, job, FROM_PHASES, true, weights);
+}
+
+static void scatter(const double *values, size_t count, float *array, size_t blocks, size_t block) {
+    for (size_t i = 0; i < count; i++)
+        array[i * blocks + block] = (float)values[i];
+}
+
+static bool factorise_layer(Chip *chip, int index, bool folded) {
+    Context *context = chip->base.context;
+    SCOPED_ARENA(scratch, context);
+    const ChipLayer *layer = &chip->layers[index];
+    const BlockArrays arrays = chip_arrays(chip, index, chip->base.state);
+    const int n = layer->layout.size;
+    const size_t area = (size_t)n * n, count = (size_t)layer->layout.count,
+                 blocks = (size_t)layer->block_count;
+    double *matrix = NEW(&scratch, double, area), *factors = NEW(&scratch, double, 2 * area);
+    double *gains = NEW(&scratch, double, n), *signs = NEW(&scratch, double, 2 * (size_t)n);
+    double *phases = NEW(&scratch, double, 2 * count), defect;
+    TRY(matrix && factors && gains && signs && phases);
+    for (size_t block = 0; block < blocks; block++) {
+        const float *corner =
+            arrays.weights +
+            (block / layer->block_columns * layer->stride + block % layer->block_columns) * n;
+        for (size_t i = 0; i < area; i++)
+            matrix[i] = corner[i / n * layer->stride + i % n];
+        if (LAPACKE_dgesvd(LAPACK_ROW_MAJOR, 'A', 'A', n, n, matrix, n, gains, factors, n,
+                           factors + area, n, signs) != 0)
+            return FAIL(context, "the SVD of layer %d, block %zu, did not converge", index, block);
+        for (size_t f = 0; f < 2; f++) {
+            TRY(mesh_decompose(context, &layer->layout, factors + f * area, phases + f * count,
+                               signs + f * n, &defect));
+            if (folded)
+                mesh_fold(&layer->layout, phases + f * count, signs + f * n);
+        }
+        scatter(factors, 2 * area, arrays.factors, blocks, block);
+        scatter(gains, n, arrays.gains, blocks, block);
+        scatter(phases, 2 * count, arrays.phases, blocks, block);
+        scatter(signs, 2 * (size_t)n, arrays.signs, blocks, block);
+    }
+    return true;
+}
+
+bool chip_factorise(Chip *chip, bool folded) {
+    for (int layer = 0; layer < chip->layer_count; layer++)
+        TRY(factorise_layer(chip, layer, folded));
+    return true;
+}

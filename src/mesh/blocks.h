@@ -1,0 +1,37 @@
+// All of a chip's blocks, in groups for the kernels, and the conversions between its forms.
+#ifndef ONN_MESH_BLOCKS_H
+#define ONN_MESH_BLOCKS_H
+
+#include "mesh/chip.h"
+
+typedef struct {
+    int layer;
+    BlockGroup group;
+    BlockArrays values;
+} BlockJob;
+
+typedef struct {
+    const Chip *chip;
+    const MeshKernels *kernels;
+    int count;
+    BlockJob *jobs;
+    ChipDraw draws[MAX_LAYERS];
+} Blocks;
+
+bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks);
+// Draws a chip with `noise_share` of the spec's noise.
+void blocks_draw(Blocks *blocks, RandomKey key, double noise_share);
+// `weights` holds every layer, like the state's first section.
+void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_noise,
+                  float *weights);
+
+// Builds device number `draw` of the spec's noise on all threads; 0 is a perfect one.
+void blocks_build_drawn(Blocks *blocks, int draw, float *weights);
+
+// The step that a layer's gains are rounded to, or zero.
+float chip_gain_step(const Chip *chip, int layer);
+// Sets factors, gains and phases from the SVD of each block of the weights. With `folded`, the
+// phases lie below pi.
+bool chip_factorise(Chip *chip, bool folded);
+
+#endif

@@ -1,0 +1,224 @@
+#include "mesh/chip.h"
+
+#include "mesh/dac.h"
+#include "mesh/learner.h"
+#include "mesh/perceptron.h"
+
+#include <string.h>
+
+View chip_view(int kind) {
+    View view = {.kind = kind};
+    snprintf(view.name, sizeof view.name, "%s", kind == VIEW_FLOAT ? "float" : "chip");
+    return view;
+}
+
+static int list_views(const Model *model, View *views) {
+    views[0] = chip_view(VIEW_FLOAT);
+    views[1] = model->view;
+    return 2;
+}
+
+// Every task reads the first outputs.
+static OutputRange outputs_of(const Model *model, int task) {
+    return (OutputRange){0, model->shapes[task].classes};
+}
+
+static void describe(const Model *model, json_t *result) {
+    const Chip *chip = (const Chip *)model;
+    const size_t first = chip->section_start[SECTION_PHASES],
+                 end = chip->section_start[SECTION_PHASES + 1];
+    int depth = 0;
+    double phase_sum = 0;
+    for (int layer = 0; layer < chip->layer_count; layer++)
+        depth += 2 * chip->layers[layer].layout.depth;
+    for (size_t i = first; i < end; i++)
+        phase_sum += model->state[i];
+    json_object_set_new(result, "chip",
+                        json_pack("{s:s, s:I, s:i, s:f}", "topology",
+                                  TOPOLOGY_NAMES[model->spec.mesh.topology], "mzis",
+                                  (json_int_t)(end - first), "depth", depth, "heater_watts",
+                                  phase_sum / chip->heater.gamma / model->spec.control.resistance));
+}
+
+static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
+    const Chip *chip = (Chip *)model;
+    TRY(file->tensors = NEW(arena, Tensor, 4 * (size_t)chip->layer_count));
+    for (int index = 0; index < chip->layer_count; index++) {
+        const ChipLayer *layer = &chip->layers[index];
+        const BlockArrays arrays = chip_arrays(chip, index, model->state);
+        const int n = layer->layout.size, rows = layer->block_rows, columns = layer->block_columns;
+        Tensor own[] = {
+            {"weight", {TYPE_F32, 2, {rows * n, layer->stride}, arrays.weights}},
+            {"code", {TYPE_I32, 4, {2, layer->layout.count, rows, columns}, layer->codes}},
+            {"sign", {TYPE_F32, 4, {2, n, rows, columns}, arrays.signs}},
+            {"gain", {TYPE_F32, 3, {n, rows, columns}, arrays.gains}}};
+        if (!chip_has_codes(chip))
+            own[1] = (Tensor){
+                "phase", {TYPE_F32, 4, {2, layer->layout.count, rows, columns}, arrays.phases}};
+        for (int i = 0; i < COUNT_OF(own); i++) {
+            TRY(own[i].name = arena_format(arena, "%s.%d", own[i].name, index));
+            file->tensors[file->count++] = own[i];
+        }
+    }
+    return true;
+}
+
+// The codes are the model, so the phases are always taken from them.
+static bool check_loaded(Model *model) {
+    const Chip *chip = (Chip *)model;
+    for (int index = 0; index < chip->layer_count; index++) {
+        const ChipLayer *layer = &chip->layers[index];
+        const BlockArrays arrays = chip_arrays(chip, index, model->state);
+        for (size_t i = 0; i < layer->size[SECTION_SIGNS]; i++)
+            if (fabsf(arrays.signs[i]) != 1)
+                return REFUSE(model->context, "sign.%d holds %g, not 1 or -1", index,
+                              arrays.signs[i]);
+        for (size_t i = 0; chip_has_codes(chip) && i < layer->size[SECTION_PHASES]; i++) {
+            if (layer->codes[i] < 0 || layer->codes[i] > chip->heater.last_code)
+                return REFUSE(model->context, "code.%d holds %d, which the DAC lacks", index,
+                              layer->codes[i]);
+            arrays.phases[i] = (float)heater_phase(&chip->heater, layer->codes[i]);
+        }
+    }
+    return true;
+}
+
+static bool start_from(Model *model, const Model *earlier_model) {
+    const Chip *chip = (Chip *)model, *earlier = (const Chip *)earlier_model;
+    if (earlier->layer_count != chip->layer_count)
+        return REFUSE(model->context, "that run has %d layers, not %d", earlier->layer_count,
+                      chip->layer_count);
+    for (int index = 0; index < chip->layer_count; index++) {
+        const ChipLayer *layer = &chip->layers[index], *old = &earlier->layers[index];
+        if (old->inputs != layer->inputs || old->outputs != layer->outputs)
+            return REFUSE(model->context, "layer %d of that run is %d to %d, not %d to %d", index,
+                          old->inputs, old->outputs, layer->inputs, layer->outputs);
+        for (size_t row = 0; row < (size_t)layer->outputs; row++)
+            memcpy(chip_section(chip, index, SECTION_WEIGHTS) + row * layer->stride,
+                   chip_section(earlier, index, SECTION_WEIGHTS) + row * old->stride,
+                   layer->inputs * sizeof(float));
+    }
+    return true;
+}
+
+static const ModelOps OPS = {
+    .plan = chip_plan,
+    .begin_stage = chip_begin_stage,
+    .gradient = chip_gradient,
+    .after_update = chip_after_update,
+    .finish = chip_finish,
+    .start_from = start_from,
+    .prepare = chip_prepare,
+    .respond = chip_respond,
+    .outputs_of = outputs_of,
+    .decide = chip_decide,
+    .views = list_views,
+    .describe = describe,
+    .tensors = list_tensors,
+    .check_loaded = check_loaded,
+    .export_files = chip_export,
+};
+
+static bool settle_spec(Model *model) {
+    Spec *spec = &model->spec;
+    const int classes = model_most_classes(model);
+    if (spec->mesh_layer_count == 0) { // the paper's network
+        const MeshLayerSpec usual[] = {{64, 8}, {64, 8}, {40, 10}, {AUTOMATIC, AUTOMATIC}};
+        memcpy(spec->mesh_layers, usual, sizeof usual);
+        spec->mesh_layer_count = COUNT_OF(usual);
+    }
+    MeshLayerSpec *last = &spec->mesh_layers[spec->mesh_layer_count - 1];
+    for (MeshLayerSpec *layer = spec->mesh_layers; layer <= last; layer++) {
+        if (layer->outputs == AUTOMATIC)
+            layer->outputs = layer == last ? classes : 64;
+        if (layer->block == AUTOMATIC)
+            layer->block = layer->outputs % 10 == 0 ? 10 : 8;
+    }
+    if (last->outputs < classes)
+        return REFUSE_KEY(model->context, spec, "layers.outputs",
+                          "the last layer has %d outputs, but the data has %d classes",
+                          last->outputs, classes);
+    model->output_count = last->outputs;
+    const bool direct = spec->train.method == RECIPE_DIRECT;
+    if (spec->train.epochs == AUTOMATIC)
+        spec->train.epochs = direct ? 200 : 30;
+    if (spec->train.float_epochs == AUTOMATIC)
+        spec->train.float_epochs = fmin(spec->train.epochs, 20);
+    if (spec->train.rate == AUTOMATIC)
+        spec->train.rate = direct ? 0.02 : 0.003;
+    return true;
+}
+
+static bool lay_out(Arena *arena, Chip *chip, bool training) {
+    Model *model = &chip->base;
+    const Spec *spec = &model->spec;
+    double bytes = 0;
+    chip->layer_count = spec->mesh_layer_count;
+    for (int index = 0; index < chip->layer_count; index++) {
+        ChipLayer *layer = &chip->layers[index];
+        const int block = spec->mesh_layers[index].block;
+        layer->inputs = index ? layer[-1].outputs : spec->input.size * spec->input.size;
+        layer->outputs = spec->mesh_layers[index].outputs;
+        layer->block_rows = divide_up(layer->outputs, block);
+        layer->block_columns = divide_up(layer->inputs, block);
+        layer->stride = layer->block_columns * block;
+        // Some 35 floats a weight, with the optimiser's and the kernels' own, and 11 a spare lane.
+        const double blocks = (double)layer->block_rows * layer->block_columns;
+        bytes +=
+            4 * square(block) * (blocks * (training ? 35 + model->context->threads : 20) + 11 * 16);
+        if (!memory_check(model->context, bytes, "this network", "use smaller layers") ||
+            (blocks * square(block) > 1 << 27 &&
+             !REFUSE(model->context, "the limit is %d weights a layer", 1 << 27)))
+            return spec_blame(model->context, spec, "layers.outputs"), false;
+        layer->block_count = (int)blocks;
+        TRY(mesh_layout_create(arena, spec->mesh.topology, block, &layer->layout));
+        const size_t n = (size_t)block, heaters = 2 * (size_t)layer->layout.count;
+        const size_t each[SECTION_COUNT] = {n * n, 2 * n * n, n, heaters, 2 * n, heaters, 1};
+        for (int section = 0; section < SECTION_COUNT; section++)
+            layer->size[section] = each[section] * layer->block_count;
+        TRY(layer->codes = NEW(arena, int, layer->size[SECTION_PHASES]));
+    }
+    for (int section = 0; section < SECTION_COUNT; section++) {
+        for (ChipLayer *layer = chip->layers; layer < chip->layers + chip->layer_count; layer++) {
+            layer->start[section] = model->state_count;
+            model->state_count += layer->size[section];
+        }
+        chip->section_start[section + 1] = model->state_count;
+    }
+    model->parameter_count = chip->section_start[SECTION_SIGNS];
+    return (model->state = NEW(arena, float, model->state_count));
+}
+
+// He's initialisation. The padding stays zero.
+static void start_weights(const Chip *chip) {
+    for (int index = 0; index < chip->layer_count; index++) {
+        const ChipLayer *layer = &chip->layers[index];
+        const RandomKey key = random_key(chip->base.spec.train.seed, RANDOM_INITIAL_VALUES, index);
+        const double bound = sqrt(6.0 / layer->inputs);
+        float *weights = chip_section(chip, index, SECTION_WEIGHTS);
+        for (size_t i = 0; i < (size_t)layer->outputs * layer->inputs; i++)
+            weights[i / layer->inputs * layer->stride + i % layer->inputs] =
+                (float)random_between(key, i, -bound, bound);
+    }
+}
+
+Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training) {
+    Context *context = arena->context;
+    TRY(context->device == DEVICE_CPU || REFUSE(context, "meshes run only on the device cpu"));
+    Chip *chip = NEW(arena, Chip, 1);
+    TRY(chip);
+    Model *model = &chip->base;
+    model_init(model, &OPS, context, spec, shapes);
+    chip->heater = heater_of(spec->control.bits, spec->control.v_max, spec->control.v_pi);
+    TRY(chip->heater.top_code >= 1 || !chip_has_codes(chip) ||
+        REFUSE_KEY(context, spec, "control.v_max",
+                   "at %d bits one step is %.3g V, past the %.3g V of 2 pi, so no code "
+                   "but 0 is usable; lower v_max or raise bits",
+                   spec->control.bits, chip->heater.volts_a_code, sqrt(2) * spec->control.v_pi));
+    TRY(settle_spec(model) && lay_out(arena, chip, training));
+    model->view = model->true_view = chip_view(VIEW_CHIP);
+    model->outputs_ignore_task = true;
+    if (training)
+        start_weights(chip);
+    return model;
+}

@@ -1,0 +1,66 @@
+// A network of MZI meshes. Each layer is a grid of blocks U diag(gain) V, with ReLU between layers.
+#ifndef ONN_MESH_CHIP_H
+#define ONN_MESH_CHIP_H
+
+#include "backend/mesh_kernels.h"
+#include "model/model.h"
+
+enum { VIEW_FLOAT, VIEW_CHIP }; // the full-precision weights, or what the phases build
+
+// The state is these sections in order, each holding every layer. Every stage of training moves
+// one contiguous run of them.
+typedef enum {
+    SECTION_WEIGHTS,
+    SECTION_FACTORS,
+    SECTION_GAINS,
+    SECTION_PHASES,
+    SECTION_SIGNS,      // the first that the optimiser never sees
+    SECTION_HELD,       // for each phase, the value that it is frozen at, or negative
+    SECTION_PROTECTION, // for each block, the lasso's moving average
+    SECTION_COUNT
+} Section;
+
+typedef struct {
+    int inputs, outputs;
+    int block_rows, block_columns, block_count;
+    int stride; // of the padded weights
+    MeshLayout layout;
+    size_t start[SECTION_COUNT], size[SECTION_COUNT];
+    int *codes; // like the phases; only for storing them
+} ChipLayer;
+
+typedef struct ChipLearner ChipLearner;
+
+typedef struct {
+    Model base;
+    Heater heater;
+    int layer_count;
+    ChipLayer layers[MAX_LAYERS];
+    size_t section_start[SECTION_COUNT + 1];
+    ChipLearner *learner; // during a training stage
+} Chip;
+
+static inline float *chip_section(const Chip *chip, int layer, Section section) {
+    return chip->base.state + chip->layers[layer].start[section];
+}
+
+static inline size_t chip_weight_count(const Chip *chip) {
+    return chip->section_start[SECTION_FACTORS];
+}
+
+static inline bool chip_has_codes(const Chip *chip) {
+    return chip->base.spec.train.method != RECIPE_FLOAT;
+}
+
+// A layer's part of the state, or of a gradient, which has no signs.
+static inline BlockArrays chip_arrays(const Chip *chip, int layer, float *buffer) {
+    const size_t *start = chip->layers[layer].start;
+    return (BlockArrays){buffer + start[SECTION_WEIGHTS], buffer + start[SECTION_FACTORS],
+                         buffer + start[SECTION_GAINS], buffer + start[SECTION_PHASES],
+                         chip_section(chip, layer, SECTION_SIGNS)};
+}
+
+View chip_view(int kind);
+Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
+
+#endif

@@ -1,0 +1,54 @@
+#include "mesh/freezing.h"
+
+#include <stdlib.h>
+
+void freezing_reset(Chip *chip) {
+    for (size_t i = chip->section_start[SECTION_HELD]; i < chip->section_start[SECTION_HELD + 1];
+         i++)
+        chip->base.state[i] = -1;
+}
+
+static float nearest_phase(const Chip *chip, float phase) {
+    return (float)heater_phase(&chip->heater, heater_nearest_code(&chip->heater, phase));
+}
+
+static int compare_floats(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+void freezing_advance(Chip *chip, double share, float *scratch) {
+    for (int layer = 0; layer < chip->layer_count; layer++) {
+        const size_t count = chip->layers[layer].size[SECTION_PHASES];
+        const size_t wanted = (size_t)ceil(share * (double)count);
+        const float *phases = chip_section(chip, layer, SECTION_PHASES);
+        float *held = chip_section(chip, layer, SECTION_HELD);
+        size_t free_count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (held[i] < 0)
+                scratch[free_count++] = fabsf(phases[i] - nearest_phase(chip, phases[i]));
+        if (wanted <= count - free_count)
+            continue;
+        size_t owed = wanted - (count - free_count);
+        qsort(scratch, free_count, sizeof *scratch, compare_floats);
+        const float limit = scratch[owed - 1];
+        for (size_t i = 0; i < count && owed > 0; i++)
+            if (held[i] < 0 && fabsf(phases[i] - nearest_phase(chip, phases[i])) <= limit) {
+                held[i] = nearest_phase(chip, phases[i]);
+                owed--;
+            }
+    }
+}
+
+void freezing_enforce(Chip *chip) {
+    const float top = (float)heater_phase(&chip->heater, chip->heater.top_code);
+    float *phases = chip_section(chip, 0, SECTION_PHASES);
+    const float *held = chip_section(chip, 0, SECTION_HELD);
+    const size_t count =
+        chip->section_start[SECTION_PHASES + 1] - chip->section_start[SECTION_PHASES];
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const float frozen = held[i], value = frozen < 0 ? phases[i] : frozen;
+        const float above_zero = value > 0 ? value : 0;
+        phases[i] = above_zero < top ? above_zero : top;
+    }
+}

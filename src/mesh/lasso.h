@@ -1,0 +1,14 @@
+// ROQ's protective group lasso: blocks that noise disturbs most are pressed hardest toward zero.
+#ifndef ONN_MESH_LASSO_H
+#define ONN_MESH_LASSO_H
+
+#include "mesh/chip.h"
+
+// `clean` and `noisy` are the quantised weights without and with this step's noise. Updates the
+// moving averages, adds the penalty's gradient, and returns the penalty. `scratch` holds two
+// values for each block of one layer.
+double lasso_apply(Chip *chip, const float *clean, const float *noisy, float *gradient,
+                   float *scratch);
+void lasso_reset(Chip *chip);
+
+#endif

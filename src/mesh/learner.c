@@ -1,0 +1,268 @@
+#include "mesh/learner.h"
+
+#include "mesh/blocks.h"
+#include "mesh/freezing.h"
+#include "mesh/lasso.h"
+#include "mesh/perceptron.h"
+
+#include <cblas.h>
+#include <string.h>
+
+enum { STAGE_FLOAT, STAGE_METHOD };
+enum {
+    COOLING_STAGES = 4,
+    ITERATIVE_ROUNDS = 20,
+    FREEZING_ROUNDS = 100,
+    LEAST_SAMPLES_A_THREAD = 16
+};
+static const double FREEZING_STARTS = 0.10, FREEZING_ENDS = 0.85;
+
+typedef struct {
+    Tile tile;
+    float *gradient; // of the weights, over this share of the batch
+    Tally tallies[MAX_TASKS];
+    char padding[64];
+} Share;
+
+struct ChipLearner {
+    Recipe method; // RECIPE_FLOAT in the first stage
+    int64_t steps;
+    Samples data[MAX_TASKS];
+    Blocks blocks;
+    float *weights, *clean_weights, *scratch;
+    int share_count;
+    Share *shares;
+};
+
+static bool has_own_stage(Recipe method) {
+    return method != RECIPE_FLOAT && method != RECIPE_NAIVE;
+}
+
+static bool is_roq(Recipe method) {
+    return method == RECIPE_ROQ || method == RECIPE_ROQ_PGL;
+}
+
+int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages) {
+    const Spec *spec = &model->spec;
+    const size_t *start = ((const Chip *)model)->section_start;
+    const bool two = has_own_stage(spec->train.method);
+    const int64_t steps = (int64_t)ceil(spec->train.epochs * (double)steps_an_epoch - 1e-9);
+    const int64_t float_steps =
+        two ? (int64_t)ceil(spec->train.float_epochs * (double)steps_an_epoch - 1e-9) : steps;
+    stages[STAGE_FLOAT] = (TrainingStage){chip_view(VIEW_FLOAT),
+                                          *spec->train.from ? 0 : float_steps,
+                                          two ? spec->train.float_rate : spec->train.rate,
+                                          0,
+                                          true,
+                                          0,
+                                          start[SECTION_FACTORS]};
+    const Section first = spec->train.method == RECIPE_DIRECT ? SECTION_GAINS : SECTION_FACTORS;
+    stages[STAGE_METHOD] = (TrainingStage){
+        chip_view(VIEW_CHIP),           MAX(steps, 1), spec->train.rate, 0, true, start[first],
+        start[first + 2] - start[first]};
+    return two ? 2 : 1;
+}
+
+bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed) {
+    Chip *chip = (Chip *)model;
+    const Spec *spec = &model->spec;
+    ChipLearner *learner = chip->learner = NEW(arena, ChipLearner, 1);
+    TRY(learner && blocks_create(arena, chip, &learner->blocks));
+    TrainingStage stages[2];
+    chip_plan(model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
+    learner->steps = stages[stage].steps;
+    learner->method = stage == STAGE_FLOAT ? RECIPE_FLOAT : spec->train.method;
+    for (int task = 0; task < spec->task_count; task++) {
+        learner->data[task] = data[task].train;
+        TRY(chip_prepare(model, arena, &learner->data[task]));
+    }
+    const size_t weights = chip_weight_count(chip);
+    TRY(learner->weights = stage == STAGE_FLOAT ? model->state : NEW(arena, float, weights));
+    TRY(learner->clean_weights = NEW(arena, float, weights));
+    TRY(learner->scratch = NEW(arena, float, 2 * weights));
+    learner->share_count =
+        MIN(model->context->threads, divide_up(spec->train.batch, LEAST_SAMPLES_A_THREAD));
+    TRY(learner->shares = NEW(arena, Share, learner->share_count));
+    for (Share *share = learner->shares; share < learner->shares + learner->share_count; share++)
+        TRY(tile_create(arena, chip, &share->tile) &&
+            (share->gradient = NEW(arena, float, weights)));
+    if (stage == STAGE_FLOAT || resumed)
+        return true;
+    freezing_reset(chip);
+    lasso_reset(chip);
+    return chip_factorise(chip, learner->method == RECIPE_DIRECT);
+}
+
+// Cross-entropy of one sample. Leaves d loss / d outputs, times `weight`.
+static void score_sample(const Model *model, int task, int label, float weight,
+                         const float *outputs, float *slopes, Tally *tally) {
+    const int classes = model->shapes[task].classes, best = chip_decide(model, task, outputs);
+    float sum = 0;
+    // The floor keeps denormal numbers, which are slow, out of the backward pass.
+    for (int i = 0; i < classes; i++)
+        sum += slopes[i] = expf(MAX(outputs[i] - outputs[best], -30));
+    for (int i = 0; i < model->output_count; i++)
+        slopes[i] = i < classes ? slopes[i] * (weight / sum) : 0;
+    slopes[label] -= weight;
+    tally->samples++;
+    tally->correct += best == label;
+    tally->loss += logf(sum) - (outputs[label] - outputs[best]);
+}
+
+static void learn_share(const Chip *chip, const Step *step, int index) {
+    const ChipLearner *learner = chip->learner;
+    const Model *model = &chip->base;
+    Share *share = &learner->shares[index];
+    Tile *tile = &share->tile;
+    const size_t inputs = (size_t)chip->layers[0].inputs, outputs = (size_t)model->output_count;
+    const int start = (int)share_start(step->count, index, learner->share_count);
+    const int end = (int)share_start(step->count, index + 1, learner->share_count);
+    memset(share->tallies, 0, sizeof share->tallies);
+    for (int first = start; first < end; first += TILE_SAMPLES) {
+        const int count = MIN(TILE_SAMPLES, end - first);
+        const Pick *picks = step->picks + first;
+        int labels[TILE_SAMPLES];
+        for (int i = 0; i < count; i++) {
+            const Samples *samples = &learner->data[picks[i].task];
+            image_copy(&samples->images, picks[i].sample, tile->values[0] + i * inputs);
+            labels[i] = samples->labels[picks[i].sample];
+        }
+        tile_forward(chip, learner->weights, tile->values[0], count, tile);
+        for (int i = 0; i < count; i++)
+            score_sample(model, picks[i].task, labels[i],
+                         (float)step_sample_weight(model, step, picks[i].task),
+                         tile->values[chip->layer_count] + i * outputs,
+                         tile->slopes[0] + i * outputs, &share->tallies[picks[i].task]);
+        tile_backward(chip, learner->weights, count, tile, first > start, share->gradient);
+    }
+}
+
+static double noise_share(const Chip *chip, const Step *step) {
+    const ChipLearner *learner = chip->learner;
+    if (learner->method != RECIPE_ROQ_PGL)
+        return learner->method == RECIPE_DIRECT || learner->method == RECIPE_ROQ;
+    const int64_t stage = step->in_stage * COOLING_STAGES / learner->steps;
+    return 1 - (1 - chip->base.spec.train.cooling) * (double)stage / (COOLING_STAGES - 1);
+}
+
+static void build_for_step(const Chip *chip, int job) {
+    const ChipLearner *learner = chip->learner;
+    const Blocks *blocks = &learner->blocks;
+    if (is_roq(learner->method))
+        blocks->kernels->decompose(&blocks->jobs[job].group, &blocks->jobs[job].values,
+                                   &chip->heater);
+    if (learner->method == RECIPE_ROQ_PGL)
+        blocks_build(blocks, job, FROM_PHASES, false, learner->clean_weights);
+    blocks_build(blocks, job, learner->method == RECIPE_ITERATIVE ? FROM_FACTORS : FROM_PHASES,
+                 true, learner->weights);
+}
+
+static void sum_shares(const ChipLearner *learner, size_t count, int part, float *gradient) {
+    const size_t first = share_start(count, part, learner->share_count);
+    const int size = (int)(share_start(count, part + 1, learner->share_count) - first);
+    memcpy(gradient + first, learner->shares[0].gradient + first, size * sizeof *gradient);
+    for (int i = 1; i < learner->share_count; i++)
+        cblas_saxpy(size, 1, learner->shares[i].gradient + first, 1, gradient + first, 1);
+}
+
+double chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies) {
+    Chip *chip = (Chip *)model;
+    ChipLearner *learner = chip->learner;
+    Blocks *blocks = &learner->blocks;
+    const int jobs = learner->method == RECIPE_FLOAT ? 0 : blocks->count;
+    double loss = 0;
+    blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index),
+                noise_share(chip, step));
+#pragma omp parallel num_threads(model->context->threads)
+    {
+#pragma omp for schedule(static, 1)
+        for (int job = 0; job < jobs; job++)
+            build_for_step(chip, job);
+#pragma omp for
+        for (int share = 0; share < learner->share_count; share++)
+            learn_share(chip, step, share);
+#pragma omp for
+        for (int part = 0; part < learner->share_count; part++)
+            sum_shares(learner, chip_weight_count(chip), part, gradient);
+        if (learner->method == RECIPE_ROQ_PGL) {
+#pragma omp single
+            loss = lasso_apply(chip, learner->clean_weights, learner->weights, gradient,
+                               learner->scratch);
+        }
+#pragma omp for schedule(static, 1) nowait
+        for (int job = 0; job < jobs; job++) {
+            const BlockJob *own = &blocks->jobs[job];
+            const BlockArrays gradients = chip_arrays(chip, own->layer, gradient);
+            blocks->kernels->gradient(&own->group, &own->values,
+                                      learner->method == RECIPE_DIRECT ? FROM_PHASES : FROM_FACTORS,
+                                      &blocks->draws[own->layer], &gradients);
+        }
+    }
+    for (const Share *share = learner->shares; share < learner->shares + learner->share_count;
+         share++)
+        for (int task = 0; task < model->spec.task_count; task++) {
+            tallies[task].samples += share->tallies[task].samples;
+            tallies[task].correct += share->tallies[task].correct;
+            tallies[task].loss += share->tallies[task].loss;
+            loss += step_sample_weight(model, step, task) * share->tallies[task].loss;
+        }
+    return loss;
+}
+
+// Which of `rounds` equal parts of the span from `start` to `end` this step has reached.
+static int round_at(const ChipLearner *learner, int64_t step, double start, double end,
+                    int rounds) {
+    const double part = ((double)step / (double)learner->steps - start) / (end - start);
+    return (int)fmax(0, fmin(rounds, floor(part * rounds + 1e-9)));
+}
+
+void chip_after_update(Model *model, const Step *step) {
+    Chip *chip = (Chip *)model;
+    const ChipLearner *learner = chip->learner;
+    const Blocks *blocks = &learner->blocks;
+    const int64_t done = step->in_stage + 1;
+    if (learner->method == RECIPE_FLOAT)
+        return;
+    if (learner->method == RECIPE_DIRECT) {
+        const int round = round_at(learner, done, FREEZING_STARTS, FREEZING_ENDS, FREEZING_ROUNDS);
+        if (round > round_at(learner, done - 1, FREEZING_STARTS, FREEZING_ENDS, FREEZING_ROUNDS))
+            freezing_advance(chip, (double)round / FREEZING_ROUNDS, learner->scratch);
+        freezing_enforce(chip);
+        return;
+    }
+    const bool snaps = learner->method == RECIPE_ITERATIVE &&
+                       round_at(learner, done, 0, 1, ITERATIVE_ROUNDS) >
+                           round_at(learner, done - 1, 0, 1, ITERATIVE_ROUNDS);
+#pragma omp parallel for num_threads(model->context->threads) schedule(static, 1)
+    for (int job = 0; job < blocks->count; job++) {
+        const BlockJob *own = &blocks->jobs[job];
+        blocks->kernels->project(&own->group, &own->values);
+        if (!snaps)
+            continue;
+        blocks->kernels->decompose(&own->group, &own->values, &chip->heater);
+        blocks->kernels->build(&own->group, &own->values, FROM_PHASES, &(ChipDraw){0}, NULL,
+                               own->values.factors);
+    }
+}
+
+bool chip_finish(Model *model) {
+    Chip *chip = (Chip *)model;
+    const Recipe method = model->spec.train.method;
+    SCOPED_ARENA(scratch, model->context);
+    Blocks blocks;
+    TRY(blocks_create(&scratch, chip, &blocks) &&
+        (has_own_stage(method) || chip_factorise(chip, false)));
+    // The other methods end on the grid, with the very codes that their last step was scored on.
+    for (int job = 0; method == RECIPE_NAIVE && job < blocks.count; job++)
+        blocks.kernels->decompose(&blocks.jobs[job].group, &blocks.jobs[job].values, &chip->heater);
+    for (int index = 0; index < chip->layer_count; index++) {
+        const ChipLayer *layer = &chip->layers[index];
+        const BlockArrays arrays = chip_arrays(chip, index, model->state);
+        const float gain_step = chip_gain_step(chip, index);
+        for (size_t i = 0; gain_step > 0 && i < layer->size[SECTION_GAINS]; i++)
+            arrays.gains[i] = rintf(arrays.gains[i] / gain_step) * gain_step;
+        for (size_t i = 0; i < layer->size[SECTION_PHASES]; i++)
+            layer->codes[i] = heater_nearest_code(&chip->heater, arrays.phases[i]);
+    }
+    return model->ops->check_loaded(model);
+}

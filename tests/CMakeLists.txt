@@ -1,0 +1,14 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${test_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE .)
+  if(name STREQUAL test_api) # sees only what the shared library exports
+    target_link_libraries(${name} PRIVATE optonn PkgConfig::CMOCKA m)
+  else()
+    target_link_libraries(${name} PRIVATE optonn_static internals PkgConfig::CMOCKA)
+  endif()
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()

@@ -1,0 +1,189 @@
+// Every kernel set against the double-precision reference, and both against finite differences.
+#include "check.h"
+
+#include "base/numeric.h"
+#include "base/random.h"
+#include "run/run.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SAMPLES = 6, IMAGE_ROWS = 7, IMAGE_COLUMNS = 5, CASE_KEYS = 8 };
+
+static const char BASE[] =
+    "model: diffractive\n"
+    "optics: {grid: 24, physics: sampled}\n"
+    "layers: {shared: 2, per_task: 2}\n"
+    "tasks: [{name: a, data: mnist, decide: min}, {name: b, data: mnist, weight: 2}]\n"
+    "train: {batch: 6, skip_easy: false, temperature: 5, fine_share: 0, finest_share: 1}\n";
+static const char THREE_TASKS[] = "[{name: a, data: mnist}, {name: b, data: mnist, decide: min},"
+                                  " {name: c, data: mnist, jitter: 2}]";
+static const char THZ[] = "{wavelength: 0.75mm, pitch: 0.4mm, distance: 4mm, grid: [19, 26]}";
+
+static const Override CASES[][CASE_KEYS] = {
+    {{"optics.physics", "periodic"}, {"optics.grid", "40"}},
+    {{"optics.physics", "periodic"}, {"optics.grid", "[31, 37]"}},
+    {{"optics.physics", "periodic"}, {"optics.grid", "[35, 18]"}, {"optics.method", "exact"}},
+    {{"optics.grid", "[17, 45]"}, {"optics.distance", "[2cm, 3cm, 0, 1cm, 3cm]"}},
+    {{"optics.grid", "[130, 9]"}, {"layers.shared", "0"}, {"input.encoding", "amplitude"}},
+    {{"layers.per_task", "1"}, {"tasks", THREE_TASKS}, {"input.encoding", "phase"}},
+    {{"layers.per_task", "3"}, {"tasks", THREE_TASKS}, {"readout.detectors", "per_task"}},
+    {{"layers.per_task", "0"}, {"layers.shared", "1"}, {"input.size", "4"}},
+    {{"readout.arms", "gated"}, {"readout.differential", "true"}, {"train.smoothing", "0.1"}},
+    {{"train.loss", "paper"}, {"train.l2", "1e-4"}, {"train.temperature", "500"}},
+    {{"optics.physics", "faithful"}, {"optics.grid", "[21, 18]"}},
+    {{"optics.physics", "faithful"}, {"optics.grid", "17"}, {"optics.oversample", "3"}},
+    {{"optics.physics", "faithful"}, {"optics.grid", "60"}, {"train.finest_share", "0"}},
+    {{"optics", THZ}},
+    {{"optics", THZ}, {"optics.physics", "faithful"}, {"optics.oversample", "2"}},
+};
+
+typedef struct {
+    Model *model;
+    Splits data[MAX_TASKS];
+    Pick picks[SAMPLES];
+    float *gradient, *readings;
+    double loss;
+} Trial;
+
+static double loss_of(Trial *trial, float *gradient) {
+    Tally tallies[MAX_TASKS] = {0};
+    return trial->model->ops->gradient(trial->model, &(Step){0, 0, SAMPLES, trial->picks}, gradient,
+                                       tallies);
+}
+
+static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
+    static const int LABELS[SAMPLES] = {0, 1, 2, 1, 0, 2};
+    static uint8_t pixels[SAMPLES * IMAGE_ROWS * IMAGE_COLUMNS];
+    for (int i = IMAGE_ROWS * IMAGE_COLUMNS; i < COUNT_OF(pixels); i++) // the first stays black
+        pixels[i] = (uint8_t)random_bits(1, i);
+    Context *context = arena->context;
+    Spec *spec = NEW(arena, Spec, 1);
+    bool ready = spec && spec_parse(context, (Bytes){(const unsigned char *)BASE, strlen(BASE)},
+                                    "case", ".", spec);
+    for (; ready && keys->key; keys++)
+        ready = spec_set(context, spec, keys->key, keys->value, false);
+    const TaskShape shapes[] = {{.classes = 3}, {.classes = 4}, {.classes = 3}};
+    Model *model = trial->model = ready ? model_create(arena, spec, shapes, true) : NULL;
+    REQUIRE(model, "%s", context->message);
+    const Samples samples =
+        samples_of((Images){SAMPLES, {IMAGE_ROWS, IMAGE_COLUMNS}, pixels, NULL}, LABELS);
+    for (int i = 0; i < SAMPLES; i++) {
+        trial->data[i].train = samples;
+        trial->picks[i] = (Pick){i % spec->task_count, i};
+    }
+    TrainingStage stages[MAX_TRAINING_STAGES];
+    int stage = model->ops->plan(model, 10, stages) - 1;
+    while (stages[stage].steps == 0)
+        stage--;
+    trial->gradient = NEW(arena, float, model->parameter_count);
+    trial->readings = NEW(arena, float, (size_t)SAMPLES * model->output_count);
+    const Query query = {1, samples, trial->readings, NEW(arena, float, SAMPLES)};
+    REQUIRE(model->ops->respond(model, &stages[stage].view, &query, 1) &&
+                model->ops->begin_stage(model, arena, stage, trial->data, false),
+            "%s", context->message);
+    trial->loss = loss_of(trial, trial->gradient);
+}
+
+static double relative_difference(const float *found, const float *wanted, size_t count) {
+    double error = 0, size = 0;
+    for (size_t i = 0; i < count; i++) {
+        error += square(found[i] - wanted[i]);
+        size += square(wanted[i]);
+    }
+    return sqrt(error / size);
+}
+
+// Along a random direction in each mask in turn.
+static void check_finite_differences(Arena *arena, int index, Trial *trial) {
+    Model *model = trial->model;
+    const size_t area = (size_t)model->spec.optics.grid[0] * model->spec.optics.grid[1];
+    float *unused = NEW(arena, float, model->parameter_count), *start = NEW(arena, float, area);
+    for (size_t first = 0; first < model->parameter_count; first += area) {
+        const double step = 0x1p-8;
+        double slope = 0, norm = 0, losses[2];
+        memcpy(start, model->state + first, area * sizeof *start);
+        for (int side = 0; side < 2; side++) {
+            for (size_t i = 0; i < area; i++) {
+                const double direction = random_bits(first, i) & 1 ? 1 : -1;
+                model->state[first + i] = (float)(start[i] + (side ? step : -step) * direction);
+                slope += side * direction * trial->gradient[first + i];
+                norm += side * square(trial->gradient[first + i]);
+            }
+            losses[side] = loss_of(trial, unused);
+        }
+        memcpy(model->state + first, start, area * sizeof *start);
+        const double estimate = (losses[1] - losses[0]) / (2 * step);
+        REQUIRE(norm > 0 && fabs(estimate - slope) < 2e-3 * sqrt(norm),
+                "case %d, mask %zu: slope %g, but finite differences give %g", index, first / area,
+                slope, estimate);
+    }
+}
+
+TEST(kernels_match_the_reference_and_finite_differences) {
+    for (int index = 0; index < COUNT_OF(CASES); index++) {
+        Context context;
+        assert_true(context_init(&context));
+        context.device = DEVICE_REFERENCE;
+        SCOPED_ARENA(arena, &context);
+        Trial reference, fast;
+        run_trial(&arena, CASES[index], &reference);
+        check_finite_differences(&arena, index, &reference);
+        context.device = DEVICE_CPU;
+        for (context.isa = 0; context.isa < ISA_COUNT; context.isa++) {
+            if (!isa_is_supported(context.isa))
+                continue;
+            context.threads = 1 + (index + (int)context.isa) % 2;
+            run_trial(&arena, CASES[index], &fast);
+            const Model *model = fast.model;
+            for (int i = 0; i < SAMPLES * model->output_count; i++)
+                REQUIRE(fabsf(fast.readings[i] - reference.readings[i]) <=
+                            1e-4 * reference.readings[i],
+                        "case %d, %s: reading %d is %g, not %g", index, ISA_NAMES[context.isa], i,
+                        fast.readings[i], reference.readings[i]);
+            const double error =
+                relative_difference(fast.gradient, reference.gradient, model->parameter_count);
+            REQUIRE(error < 1e-4 && fabs(fast.loss / reference.loss - 1) < 1e-5,
+                    "case %d, %s: the gradient is off by %g", index, ISA_NAMES[context.isa], error);
+        }
+    }
+}
+
+// Averaged over many steps, skipping easy samples must leave the gradient as it was.
+TEST(skipping_easy_samples_is_unbiased) {
+    enum { STEPS = 1500 };
+    Context context;
+    assert_true(context_init(&context));
+    context.threads = 1;
+    SCOPED_ARENA(arena, &context);
+    Trial trial;
+    run_trial(&arena, (Override[]){{"optics.grid", "12"}, {"train.temperature", "8"}, {0}}, &trial);
+    Model *model = trial.model;
+    for (int step = 0; step < 150; step++) { // plain descent, until the samples are easy
+        loss_of(&trial, trial.gradient);
+        for (size_t i = 0; i < model->parameter_count; i++)
+            model->state[i] -= trial.gradient[i];
+    }
+    loss_of(&trial, trial.gradient);
+    model->spec.train.skip_easy = true;
+    float *one = NEW(&arena, float, model->parameter_count),
+          *mean = NEW(&arena, float, model->parameter_count);
+    double spread = 0;
+    for (int step = 0; step < STEPS; step++) {
+        model->ops->gradient(model, &(Step){step, step, SAMPLES, trial.picks}, one,
+                             (Tally[MAX_TASKS]){0});
+        spread += relative_difference(one, trial.gradient, model->parameter_count) / STEPS;
+        for (size_t i = 0; i < model->parameter_count; i++)
+            mean[i] += one[i] / STEPS;
+    }
+    const double bias = relative_difference(mean, trial.gradient, model->parameter_count);
+    REQUIRE(spread > 0.2 && bias < 0.1 * spread, "spread %g, bias %g", spread, bias);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(kernels_match_the_reference_and_finite_differences),
+        cmocka_unit_test(skipping_easy_samples_is_unbiased),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
