@@ -5,7 +5,7 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,7 @@ class Optonn:
             wall = time.perf_counter() - start
             return {**json.loads(output), "wall": wall, "megabytes": int(usage.read()) / 1000}
 
-    def train(self, example: str, keys: dict[str, object]) -> dict[str, Any]:
+    def train(self, example: str, keys: Mapping[str, object]) -> dict[str, Any]:
         # The speed does not depend on the pixels, and these digits are always at hand.
         keys = {"tasks.digits.data": "drawn-digits", **keys}
         options = [f"--set={key}={value}" for key, value in keys.items()]

@@ -85,11 +85,12 @@ def training_step(optonn: Optonn) -> None:
             network = Network(periodic, form)
             return mean_seconds(lambda: network.step(images, labels, tile), seconds)
 
-        form, tile = min(itertools.product(FORMS, (2, 4, 8, 16)), key=lambda pair: peer(*pair, 0))
+        form, tile = min(itertools.product(FORMS, (2, 4, 8, 16)), key=lambda pair: peer(pair[0], pair[1], 0))
         keys = {
             "optics.physics": physics,
             "train.batch": BATCH,
             "train.skip_easy": "false",
+            "train.whiten": 0,
             "train.epochs": 1,
             "train.limit": 4000,
             "train.validation": 0,
@@ -99,13 +100,13 @@ def training_step(optonn: Optonn) -> None:
         ours = median(BATCH / run["samples_per_second"] for run, _ in runs)
         theirs = median(seconds for _, seconds in runs)
         note = (
-            f"{BATCH / ours:.0f} against {BATCH / theirs:.0f} samples a second; PyTorch by {form}, tiles of {tile}; "
+            f"{BATCH / ours:.0f} against {BATCH / theirs:.0f} samples a second; "
+            f"PyTorch by {form}, tiles of {tile}; "
             f"{runs[0][0]['kernels']} kernels; peak {runs[0][0]['megabytes']:.0f} MB"
         )
         report(f"training step, {physics}", 1e3 * ours, 1e3 * theirs, "ms", note)
 
 
-@torch.no_grad()
 def faithful_score(optonn: Optonn) -> None:
     optonn.train(
         "multitask", {"optics.physics": "periodic", "train.epochs": 0, "optics.oversample": 2}
@@ -115,14 +116,14 @@ def faithful_score(optonn: Optonn) -> None:
 
     def one_pass(form: str, tile: int) -> float:
         network = Network(False, form, 4)
-        masks = list(network.masks())
+        masks = list(network.masks().detach())
         return mean_seconds(lambda: network.detector_fields(basis[:tile], masks), 0.3) / tile
 
     seconds, form, tile = min(
         (one_pass(*pair), *pair) for pair in itertools.product(FORMS, (1, 2, 4))
     )
     start, network = time.perf_counter(), Network(False, form, 4)
-    masks = list(network.masks())
+    masks = list(network.masks().detach())
     responses = torch.cat([network.detector_fields(part, masks) for part in basis.split(tile)])
     for response in responses.unbind(1):
         (images @ (response @ response.T) * images).sum(1)

@@ -86,9 +86,9 @@ class Roq:
             for w, (r, c, k) in zip(blocks, self.grids, strict=True)
         ]
 
-    @torch.no_grad()
-    def noisy_rebuild(self) -> list[Tensor]:
-        return self.weights(self.noisy_factors())
+    def noisy_rebuild(self) -> None:
+        with torch.no_grad():
+            self.weights(self.noisy_factors())
 
     def step(self) -> None:
         with torch.no_grad():
@@ -144,7 +144,7 @@ def roq(optonn: Optonn) -> None:
             f"PyTorch projects by {projection}",
         )
         timer = [optonn.build / "bench_rebuild", optonn.folder / "run", str(optonn.threads)]
-        rebuild = float(subprocess.check_output(timer))
+        rebuild = float(subprocess.check_output(list(map(str, timer))))
         report(
             f"noisy rebuild, {name}",
             1e3 * rebuild,

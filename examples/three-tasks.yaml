@@ -1,10 +1,8 @@
-# Two tasks on ten shared detectors, under faithful physics.
+# Three arms behind one splitter, all read on the same ten detectors.
 model: diffractive
-optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: faithful}
-layers: {shared: 4, per_task: 2}
-input: {size: 84, encoding: intensity}
-readout: {arms: combined, detectors: shared, size: 20}
+layers: {shared: 3, per_task: 2}
 tasks:
   - {name: digits, data: mnist, decide: min}
   - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 10, batch: 64}
+  - {name: drawn, data: drawn-digits, decide: max} # generated digits
+train: {epochs: 2}

@@ -1,10 +1,7 @@
-# Two tasks on ten shared detectors, under faithful physics.
+# The terahertz bench of Lin et al. (2018). Its angles are wide, so it takes the exact propagator.
 model: diffractive
-optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: faithful}
-layers: {shared: 4, per_task: 2}
-input: {size: 84, encoding: intensity}
-readout: {arms: combined, detectors: shared, size: 20}
+optics: {wavelength: 0.75mm, pitch: 0.4mm, grid: 200, distance: 30mm}
+layers: {shared: 5, per_task: 0}
 tasks:
-  - {name: digits, data: mnist, decide: min}
-  - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 10, batch: 64}
+  - {name: digits, data: mnist}
+train: {epochs: 2}

@@ -20,6 +20,24 @@ void image_copy(const Images *images, int image, float *values) {
         values[i] = (float)bytes[i] / 255;
 }
 
+void image_copy_moved(const Images *images, int image, float down, float right, float *values) {
+    const int columns = images->size[1], area = (int)image_area(images);
+    const float *source = images->values + (size_t)image * area;
+    image_copy(images, image, values);
+    if (down == 0 && right == 0)
+        return;
+#pragma omp simd
+    for (int i = 1; i < area - 1; i++)
+        values[i] += right / 2 * (source[i - 1] - source[i + 1]);
+    for (int i = 0; i < area; i += columns) { // the edges have no neighbour on one side
+        values[i] = source[i];
+        values[i + columns - 1] = source[i + columns - 1];
+    }
+#pragma omp simd
+    for (int i = columns; i < area - columns; i++)
+        values[i] += down / 2 * (source[i - columns] - source[i + columns]);
+}
+
 // Brings a shape to [count, rows, columns, channels].
 static bool standard_shape(Context *context, const Array *array, int shape[4]) {
     const int *given = array->shape, rank = array->rank;

@@ -22,6 +22,10 @@ static inline float image_pixel(const Images *images, int image, size_t pixel) {
 
 void image_copy(const Images *images, int image, float *values);
 
+// Copies a float image, moved by a fraction of a pixel. The move is made to first order, along
+// central differences, so that it does not blur.
+void image_copy_moved(const Images *images, int image, float down, float right, float *values);
+
 // Takes [rows, columns] or [count, rows, columns], with channels last where there are any. Refuses
 // values whose scale would be a guess. The images may point into `array`.
 bool images_from_array(Arena *arena, const Array *array, Images *images);

@@ -5,6 +5,7 @@
 #include "diffractive/detectors.h"
 #include "diffractive/loss.h"
 #include "diffractive/simulator.h"
+#include "diffractive/whitening.h"
 
 #include <math.h>
 
@@ -20,6 +21,7 @@ typedef struct {
 struct Learner {
     Simulator simulator;
     const Splits *data;
+    Whitening whitenings[MAX_TASKS];
     Outcome *outcomes; // for each sample of a batch
 };
 
@@ -79,8 +81,12 @@ bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *da
     Learner *learner = network->learner = NEW(arena, Learner, 1);
     TRY(learner && (learner->outcomes = NEW(arena, Outcome, model->spec.train.batch)));
     learner->data = data;
-    return simulator_create(arena, network, &portions[stage].view, true, model->spec.train.batch,
-                            &learner->simulator);
+    TRY(simulator_create(arena, network, &portions[stage].view, true, model->spec.train.batch,
+                         &learner->simulator));
+    for (int task = 0; task < model->spec.task_count; task++)
+        TRY(whitening_fit(arena, &learner->simulator.workspaces[0].input, &data[task].train,
+                          model->spec.train.whiten, &learner->whitenings[task]));
+    return true;
 }
 
 static Outcome learn_sample(const Learner *learner, int worker, const Step *step, int slot) {
@@ -110,8 +116,13 @@ static Outcome learn_sample(const Learner *learner, int worker, const Step *step
         readings[i] = (float)own->readings[i];
         own->slopes[i] *= step_sample_weight(model, step, pick.task) / chance;
     }
-    if (power > 0 && random_uniform(key, 2) < chance)
+    if (power > 0 && random_uniform(key, 2) < chance) {
+        if (learner->whitenings[pick.task].count > 0) {
+            whitening_apply(&learner->whitenings[pick.task], &own->input);
+            simulator_forward(simulator, worker, pick.task);
+        }
         simulator_backward(simulator, worker, pick.task);
+    }
     return (Outcome){loss.value, detectors_decide(model, pick.task, readings) == label};
 }
 

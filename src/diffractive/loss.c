@@ -89,8 +89,7 @@ SampleLoss loss_of_sample(const Model *model, int task, int label, double input_
         }
     }
     // Light is wanted only up to the goal: any more costs accuracy.
-    const double shortfall =
-        paper ? 0 : fmax(0, log((spec->train.efficiency * input_power + DARK) / total));
+    const double shortfall = paper ? 0 : log((spec->train.efficiency * input_power + DARK) / total);
     loss.value += spec->train.light * square(shortfall);
     common -= 2 * spec->train.light * shortfall / total;
     for (int i = 0; i < own.count; i++)

@@ -90,7 +90,11 @@ bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data,
         return true;
     freezing_reset(chip);
     lasso_reset(chip);
-    return chip_factorise(chip, learner->method == RECIPE_DIRECT);
+    TRY(chip_factorise(chip, learner->method == RECIPE_DIRECT));
+    for (size_t i = chip->section_start[SECTION_PHASES];
+         i < chip->section_start[SECTION_PHASES + 1]; i++)
+        model->state[i] *= (float)spec->train.shrink;
+    return true;
 }
 
 // Cross-entropy of one sample. Leaves d loss / d outputs, times `weight`.
@@ -117,6 +121,7 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
     const size_t inputs = (size_t)chip->layers[0].inputs, outputs = (size_t)model->output_count;
     const int start = (int)share_start(step->count, index, learner->share_count);
     const int end = (int)share_start(step->count, index + 1, learner->share_count);
+    const RandomKey key = random_key(model->spec.train.seed, RANDOM_SAMPLE_CHANCES, step->index);
     memset(share->tallies, 0, sizeof share->tallies);
     for (int first = start; first < end; first += TILE_SAMPLES) {
         const int count = MIN(TILE_SAMPLES, end - first);
@@ -124,7 +129,12 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
         int labels[TILE_SAMPLES];
         for (int i = 0; i < count; i++) {
             const Samples *samples = &learner->data[picks[i].task];
-            image_copy(&samples->images, picks[i].sample, tile->values[0] + i * inputs);
+            const double jitter = model->spec.tasks[picks[i].task].jitter;
+            const uint64_t slot = (uint64_t)first + i;
+            image_copy_moved(&samples->images, picks[i].sample,
+                             (float)random_between(key, 2 * slot, -jitter, jitter),
+                             (float)random_between(key, 2 * slot + 1, -jitter, jitter),
+                             tile->values[0] + i * inputs);
             labels[i] = samples->labels[picks[i].sample];
         }
         tile_forward(chip, learner->weights, tile->values[0], count, tile);
@@ -226,7 +236,9 @@ void chip_after_update(Model *model, const Step *step) {
     if (learner->method == RECIPE_DIRECT) {
         const int round = round_at(learner, done, FREEZING_STARTS, FREEZING_ENDS, FREEZING_ROUNDS);
         if (round > round_at(learner, done - 1, FREEZING_STARTS, FREEZING_ENDS, FREEZING_ROUNDS))
-            freezing_advance(chip, (double)round / FREEZING_ROUNDS, learner->scratch);
+            // The last phases have the fewest others to make up for them, so they go slowest.
+            freezing_advance(chip, 1 - pow(1 - (double)round / FREEZING_ROUNDS, 3),
+                             learner->scratch);
         freezing_enforce(chip);
         return;
     }

@@ -95,10 +95,10 @@ typedef struct {
     struct {
         double epochs, rate, validation, temperature, smoothing, efficiency, light, l2, roughness;
         double fine_share, finest_share;
-        int batch, seed, limit, skip_easy;
+        int batch, seed, limit, skip_easy, whiten;
         Loss loss;
         Recipe method;
-        double float_epochs, float_rate, lasso, cooling;
+        double float_epochs, float_rate, lasso, cooling, shrink;
         char from[PATH_MAX]; // empty for none
     } train;
 

@@ -64,7 +64,7 @@ def analytic_beam(shape, waist, distance):
 
 
 def rayleigh_sommerfeld(beam, shape, wavelength, pitch, distance, stride):
-    """The direct sum, from source points three times finer than the grid, at every stride-th pixel."""
+    """The direct sum from a source three times finer than the grid, at every stride-th pixel."""
     fine = tuple(3 * n for n in shape)
     source, (sy, sx) = beam(fine, pitch / 3), axes(fine, pitch / 3)
     lit = abs(source) > 1e-6

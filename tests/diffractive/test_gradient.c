@@ -15,7 +15,8 @@ static const char BASE[] =
     "optics: {grid: 24, physics: sampled}\n"
     "layers: {shared: 2, per_task: 2}\n"
     "tasks: [{name: a, data: mnist, decide: min}, {name: b, data: mnist, weight: 2}]\n"
-    "train: {batch: 6, skip_easy: false, temperature: 5, fine_share: 0, finest_share: 1}\n";
+    "train: {batch: 6, skip_easy: false, whiten: 0, temperature: 5, fine_share: 0, finest_share: "
+    "1}\n";
 static const char THREE_TASKS[] = "[{name: a, data: mnist}, {name: b, data: mnist, decide: min},"
                                   " {name: c, data: mnist, jitter: 2}]";
 static const char THZ[] = "{wavelength: 0.75mm, pitch: 0.4mm, distance: 4mm, grid: [19, 26]}";

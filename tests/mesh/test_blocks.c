@@ -150,24 +150,27 @@ static void check_gradient(Arena *arena, Chip *chip) {
     float *gradient = NEW(arena, float, 2 * model->parameter_count);
     model->ops->plan(model, 1, stages);
     assert_true(model->ops->begin_stage(model, arena, stage, &data, false));
-    model->ops->gradient(model, &step, gradient, tallies);
-    int wrong = 0;
+    const double loss = model->ops->gradient(model, &step, gradient, tallies);
     for (int trial = 0; trial < 20; trial++) {
         const size_t i =
             stages[stage].first_parameter + random_bits(5, trial) % stages[stage].parameter_count;
-        const float start = model->state[i], change = 0x1p-9F;
-        double estimate = 0;
-        for (int side = -1; side <= 1; side += 2) {
-            model->state[i] = start + (float)side * change;
-            estimate +=
-                side *
-                model->ops->gradient(model, &step, gradient + model->parameter_count, tallies) /
-                (2 * change);
+        const float start = model->state[i];
+        double errors[2];
+        for (int side = 0; side < 2; side++) {
+            const float change = side ? 0x1p-10F : -0x1p-10F;
+            model->state[i] = start + change;
+            errors[side] =
+                (model->ops->gradient(model, &step, gradient + model->parameter_count, tallies) -
+                 loss) /
+                    change -
+                gradient[i];
         }
         model->state[i] = start;
-        wrong += !(fabs(estimate - gradient[i]) < 3e-4);
+        // Where a ReLU's kink lies on one side, the other side is the true slope.
+        REQUIRE(
+            fmin(fabs(errors[0] + errors[1]) / 2, fmin(fabs(errors[0]), fabs(errors[1]))) < 5e-4,
+            "parameter %zu: slope %g is off by %g and %g", i, gradient[i], errors[0], errors[1]);
     }
-    REQUIRE(wrong <= 1, "%d of 20 slopes are wrong", wrong); // one may straddle a ReLU's kink
 }
 
 TEST(gradients_match_finite_differences) {

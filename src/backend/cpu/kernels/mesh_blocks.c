@@ -306,7 +306,7 @@ static void gradient(const BlockGroup *group, const BlockArrays *values, BuildSo
 
 // One Newton-Schulz step, X <- X (I + (I - X^T X) / 2). Returns the largest |I - X^T X|^2 before
 // it.
-static float polar_step(const Work *work, const Vec *matrix, Vec *next) {
+static float polar_step(const Work *work, bool first, const Vec *matrix, Vec *next) {
     const size_t n = (size_t)work->size;
     Vec *step = work->spare[2], defect = {0};
     multiply(work->size, matrix, true, matrix, false, step);
@@ -315,7 +315,8 @@ static float polar_step(const Work *work, const Vec *matrix, Vec *next) {
     for (size_t i = 0; i < work->area; i++)
         defect += step[i] * step[i];
     // Far from orthogonal, it converges only after scaling the largest singular value down to one.
-    const Vec shrink = choose(defect > 1, 1 / (1 + vector_sqrt(defect)), splat(1)),
+    const Vec shrink =
+                  choose(defect > (first ? 1 : INFINITY), 1 / (1 + vector_sqrt(defect)), splat(1)),
               root = vector_sqrt(shrink);
     for (size_t i = 0; i < work->area; i++)
         step[i] *= -0.5F * shrink * root;
@@ -335,7 +336,8 @@ static void project(const BlockGroup *group, const BlockArrays *values) {
         int steps = 0;
         load_all(&work, stored, work.area, work.spare[0]);
         for (float defect = 1; defect > 4e-6F && steps < MOST_PROJECTION_STEPS; steps++)
-            defect = polar_step(&work, work.spare[steps % 2], work.spare[(steps + 1) % 2]);
+            defect =
+                polar_step(&work, steps == 0, work.spare[steps % 2], work.spare[(steps + 1) % 2]);
         store_all(&work, stored, work.area, work.spare[steps % 2]);
     }
 }
