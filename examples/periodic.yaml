@@ -1,10 +1,9 @@
-# Two tasks on ten shared detectors, under faithful physics.
+# The multi-task network of Li et al., under the paper's own physics.
 model: diffractive
-optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: faithful}
+optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: periodic}
 layers: {shared: 4, per_task: 2}
-input: {size: 84, encoding: intensity}
 readout: {arms: combined, detectors: shared, size: 20}
 tasks:
   - {name: digits, data: mnist, decide: min}
-  - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 10, batch: 64}
+  - {name: fashion, data: fashion-mnist, decide: max, weight: 2}
+train: {epochs: 12, rate: 0.022, temperature: 110, whiten: 16, roughness: 2, light: 0.05, validation: 0.02}

@@ -1,10 +1,8 @@
-# Two tasks on ten shared detectors, under faithful physics.
+# MNIST alone, with differential detection.
 model: diffractive
-optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: faithful}
-layers: {shared: 4, per_task: 2}
-input: {size: 84, encoding: intensity}
-readout: {arms: combined, detectors: shared, size: 20}
+optics: {physics: sampled}
+layers: {shared: 5, per_task: 0}
+readout: {differential: true}
 tasks:
-  - {name: digits, data: mnist, decide: min}
-  - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 10, batch: 64}
+  - {name: digits, data: mnist, jitter: 3}
+train: {epochs: 13, rate: 0.04, temperature: 30, whiten: 16, light: 0.01, validation: 0.02}

@@ -2,16 +2,20 @@
 
 #include "base/numeric.h"
 #include "base/random.h"
+#include "diffractive/correction.h"
 #include "diffractive/detectors.h"
 #include "diffractive/loss.h"
 #include "diffractive/simulator.h"
 #include "diffractive/whitening.h"
 
 #include <math.h>
+#include <string.h>
 
 // With `skip_easy`, a sample is always backpropagated above this doubt, and below it with a
 // chance in proportion, but never less than the floor.
 static const double FULL_DOUBT = 0.3, LEAST_CHANCE = 0.05;
+
+static const double SAMPLES_A_ROUND = 25000; // between corrections
 
 typedef struct {
     double loss;
@@ -22,70 +26,83 @@ struct Learner {
     Simulator simulator;
     const Splits *data;
     Whitening whitenings[MAX_TASKS];
-    Outcome *outcomes; // for each sample of a batch
+    const float *corrections; // for each sample of the stage, or NULL
+    Outcome *outcomes;        // for each sample of a batch
 };
 
-typedef struct {
-    View view;
-    double share;
-} Portion;
-
-// Faithful physics is trained coarse to fine, since a step costs the oversampling squared.
-static int portions_of(const Network *network, Portion *portions) {
-    const Model *model = &network->base;
-    const double fine = model->spec.train.fine_share, finest = model->spec.train.finest_share;
-    if (model->view.fineness == 1) {
-        portions[0] = (Portion){model->view, 1};
-        return 1;
-    }
-    portions[0] = (Portion){network_view(VIEW_SMOOTHED, 1), 1 - fine - finest};
-    portions[1] = (Portion){network_view(PHYSICS_FAITHFUL, 2), fine};
-    portions[2] = (Portion){model->view, finest};
-    return 3;
-}
-
+// Faithful physics is trained coarse to fine, since a step costs the oversampling squared: first
+// smoothed, then in rounds of corrected readings, and last oversampled.
 int learner_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages) {
-    Portion portions[MAX_TRAINING_STAGES];
-    const int count = portions_of((const Network *)model, portions);
-    const double total = ceil(model->spec.train.epochs * (double)steps_an_epoch - 1e-9);
-    const double rate_a_step = model->spec.train.rate / fmax(total, 1);
-    double share = 0, done = 0;
+    const Spec *spec = &model->spec;
+    const double total = ceil(spec->train.epochs * (double)steps_an_epoch - 1e-9);
+    const double rate_a_step = spec->train.rate / fmax(total, 1);
+    const double finest = floor(spec->train.finest_share * total + 1e-9);
+    const double corrected = fmin(total - finest, ceil(spec->train.fine_share * total - 1e-9));
+    const int rounds =
+        (int)fmin(ceil(corrected * spec->train.batch / SAMPLES_A_ROUND), MAX_TRAINING_STAGES - 2);
+    const int count = model->view.fineness > 1 ? rounds + 2 : 1;
+    double done = 0;
     for (int i = 0; i < count; i++) {
-        share += portions[i].share;
-        const double end = i == count - 1 ? total : floor(share * total + 1e-9);
-        stages[i] = (TrainingStage){portions[i].view,
+        const double end = i == count - 1
+                               ? total
+                               : total - finest - corrected + floor(corrected * i / MAX(rounds, 1));
+        stages[i] = (TrainingStage){model->view,
                                     (int64_t)(end - done),
                                     rate_a_step * (total - done),
                                     rate_a_step * (total - end),
                                     .fresh_optimiser = done == 0,
+                                    .continues = i > 0 && i < count - 2,
                                     .parameter_count = model->parameter_count};
+        if (i == 0 && count > 1)
+            stages[i].view = network_view(VIEW_SMOOTHED, 1);
+        else if (i < count - 1)
+            snprintf(stages[i].view.name, sizeof stages[i].view.name, "corrected to %dx",
+                     model->view.fineness);
         done = end;
     }
     return count;
 }
 
 double learner_bytes(const Network *network) {
-    Portion portions[MAX_TRAINING_STAGES];
-    double most = 0;
-    for (int i = portions_of(network, portions) - 1; i >= 0; i--)
-        if (portions[i].share > 0)
-            most = fmax(most, simulator_bytes(network, &portions[i].view, true));
-    return most;
+    const Model *model = &network->base;
+    const View coarse = network_view(PHYSICS_SAMPLED, 1);
+    return simulator_bytes(network, model->spec.train.finest_share > 0 ? &model->view : &coarse,
+                           true);
+}
+
+static bool begin_correction(Arena *arena, Network *network, const TrainingStage *stages, int stage,
+                             bool resumed) {
+    Model *model = &network->base;
+    float *anchor = model->state + model->parameter_count;
+    int64_t first = 0;
+    for (int i = 0; i < stage; i++)
+        first += stages[i].steps;
+    const int64_t batch = model->spec.train.batch, count = stages[stage].steps * batch;
+    if (count > INT_MAX)
+        return REFUSE(model->context,
+                      "too many samples to correct; lower train.epochs or train.fine_share");
+    if (!resumed)
+        memcpy(anchor, model->state, model->parameter_count * sizeof *anchor);
+    return (network->learner->corrections = correction_find(
+                arena, network, anchor, network->learner->data, first * batch, (int)count));
 }
 
 bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed) {
-    (void)resumed;
     Network *network = (Network *)model;
-    Portion portions[MAX_TRAINING_STAGES];
-    portions_of(network, portions);
+    const Spec *spec = &model->spec;
+    TrainingStage stages[MAX_TRAINING_STAGES];
+    const int count = learner_plan(
+        model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
+    const bool corrected = stage > 0 && stage < count - 1;
     Learner *learner = network->learner = NEW(arena, Learner, 1);
-    TRY(learner && (learner->outcomes = NEW(arena, Outcome, model->spec.train.batch)));
+    TRY(learner && (learner->outcomes = NEW(arena, Outcome, spec->train.batch)));
     learner->data = data;
-    TRY(simulator_create(arena, network, &portions[stage].view, true, model->spec.train.batch,
-                         &learner->simulator));
-    for (int task = 0; task < model->spec.task_count; task++)
+    TRY(!corrected || begin_correction(arena, network, stages, stage, resumed));
+    TRY(simulator_create(arena, network, &stages[corrected ? 0 : stage].view, true,
+                         spec->train.batch, &learner->simulator));
+    for (int task = 0; task < spec->task_count; task++)
         TRY(whitening_fit(arena, &learner->simulator.workspaces[0].input, &data[task].train,
-                          model->spec.train.whiten, &learner->whitenings[task]));
+                          spec->train.whiten, &learner->whitenings[task]));
     return true;
 }
 
@@ -98,13 +115,19 @@ static Outcome learn_sample(const Learner *learner, int worker, const Step *step
     const Samples *samples = &learner->data[pick.task].train;
     const RandomKey key =
         random_bits(random_key(spec->train.seed, RANDOM_SAMPLE_CHANCES, step->index), slot);
-    const double jitter = spec->tasks[pick.task].jitter;
+    const double jitter = learner->corrections ? 0 : spec->tasks[pick.task].jitter;
     const int shift[2] = {(int)lround(random_between(key, 0, -jitter, jitter)),
                           (int)lround(random_between(key, 1, -jitter, jitter))};
     input_place(&own->input, &samples->images, shift);
     const double power =
         input_encode(&own->input, &samples->images, sample_image(samples, pick.sample));
     simulator_forward(simulator, worker, pick.task);
+
+    for (int i = 0; learner->corrections && i < model->output_count; i++) {
+        const float correction =
+            learner->corrections[(step->in_stage * step->count + slot) * model->output_count + i];
+        own->readings[i] = fmax(own->readings[i] + correction, own->readings[i] / 10);
+    }
 
     const int label = sample_label(samples, pick.sample);
     const SampleLoss loss =

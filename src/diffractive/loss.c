@@ -13,7 +13,7 @@ double loss_default_temperature(const Model *model) {
 
     if (model->spec.readout.differential)
         return 20;
-    return model->spec.train.loss == LOSS_PAPER ? 1000 : 8 * model_most_classes(model);
+    return model->spec.train.loss == LOSS_PAPER ? 1000 : 12 * model_most_classes(model);
 }
 
 // Turns logits into log-probabilities.
@@ -88,7 +88,7 @@ SampleLoss loss_of_sample(const Model *model, int task, int label, double input_
             common -= paper ? 0 : slopes[i] * readings[i] / total;
         }
     }
-    // Light is wanted only up to the goal: any more costs accuracy.
+    // Light is pulled toward the goal from both sides, since any more costs accuracy.
     const double shortfall = paper ? 0 : log((spec->train.efficiency * input_power + DARK) / total);
     loss.value += spec->train.light * square(shortfall);
     common -= 2 * spec->train.light * shortfall / total;

@@ -160,11 +160,12 @@ Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shape
     model->has_efficiency = true;
     model->outputs_ignore_task =
         spec->readout.arms == ARMS_COMBINED || network_arm_count(network) == 1;
-    model->state_count = model->parameter_count = network->mask_area * network->mask_count;
+    model->parameter_count = network->mask_area * network->mask_count;
+    model->state_count = model->parameter_count * (training && model->view.fineness > 1 ? 2 : 1);
     TRY(check_memory(network, training));
     TRY(model->state = NEW(arena, float, model->state_count));
     const RandomKey key = random_key(spec->train.seed, RANDOM_INITIAL_VALUES, 0);
-    for (size_t i = 0; training && i < model->state_count; i++)
+    for (size_t i = 0; training && i < model->parameter_count; i++)
         model->state[i] =
             (float)random_between(key, i, -spec->train.roughness, spec->train.roughness);
     return model;

@@ -9,7 +9,8 @@ enum { VIEW_SMOOTHED = PHYSICS_COUNT };
 
 typedef struct Learner Learner;
 
-// The state is the phases: the shared masks, then each task's own, each [rows][columns].
+// The state is the phases: the shared masks, then each task's own, each [rows][columns]. Faithful
+// training keeps a second copy after them: the phases at its last correction.
 typedef struct {
     Model base;
     int mask_count;

@@ -5,7 +5,6 @@
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
-#include <stdlib.h>
 
 enum { MOST_SAMPLES = 600, LEAST_ROWS_A_DIRECTION = 8 };
 
@@ -52,8 +51,7 @@ bool whitening_fit(Arena *arena, Input *input, const Samples *samples, int count
         cblas_sgemv(CblasRowMajor, CblasTrans, rows, size, 1 / sqrtf(levels[i]), data, size,
                     vectors + (size_t)i * rows, 1, 0,
                     whitening->directions + (size_t)whitening->count * size, 1);
-        whitening->removed[whitening->count++] =
-            1 - powf(target / levels[i], getenv("WP") ? atof(getenv("WP")) : 0.5F);
+        whitening->removed[whitening->count++] = 1 - sqrtf(sqrtf(target / levels[i]));
     }
     return true;
 }

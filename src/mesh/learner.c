@@ -53,13 +53,16 @@ int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages)
                                           *spec->train.from ? 0 : float_steps,
                                           two ? spec->train.float_rate : spec->train.rate,
                                           0,
-                                          true,
-                                          0,
-                                          start[SECTION_FACTORS]};
+                                          .fresh_optimiser = true,
+                                          .parameter_count = start[SECTION_FACTORS]};
     const Section first = spec->train.method == RECIPE_DIRECT ? SECTION_GAINS : SECTION_FACTORS;
-    stages[STAGE_METHOD] = (TrainingStage){
-        chip_view(VIEW_CHIP),           MAX(steps, 1), spec->train.rate, 0, true, start[first],
-        start[first + 2] - start[first]};
+    stages[STAGE_METHOD] = (TrainingStage){chip_view(VIEW_CHIP),
+                                           MAX(steps, 1),
+                                           spec->train.rate,
+                                           0,
+                                           .fresh_optimiser = true,
+                                           .first_parameter = start[first],
+                                           .parameter_count = start[first + 2] - start[first]};
     return two ? 2 : 1;
 }
 

@@ -6,7 +6,7 @@
 #include "formats/safetensors.h"
 #include "spec/spec.h"
 
-enum { MAX_TRAINING_STAGES = 16, MAX_VIEWS = 8 };
+enum { MAX_TRAINING_STAGES = 256, MAX_VIEWS = 8 };
 
 // What a model must know of a task's data.
 typedef struct {
@@ -25,7 +25,8 @@ typedef struct {
     View view; // names the stage, and scores the validation split during it
     int64_t steps;
     double first_rate, last_rate;
-    bool fresh_optimiser;                    // Adam starts again, with a warm-up
+    bool fresh_optimiser; // Adam starts again, with a warm-up
+    bool continues;       // into the next stage, so that its end is not worth a row of the history
     size_t first_parameter, parameter_count; // the ones that the optimiser moves
 } TrainingStage;
 

@@ -25,10 +25,12 @@ static bool refuse_syntax(Context *context, const yaml_parser_t *parser, Bytes t
     if (parser->error == YAML_READER_ERROR)
         return REFUSE(context, "%s: byte %zu: %s; save the file as UTF-8 text", source,
                       parser->problem_offset, parser->problem);
+    const char *hint = memchr(text.data, '\t', text.size) ? " (indent with spaces, not tabs)" : "";
+    if (memmem(text.data, text.size, "\u00a0", strlen("\u00a0")))
+        hint = " (the file has no-break spaces; use plain ones)";
     return REFUSE(context, "%s:%zu: invalid YAML: %s%s%s%s", source, parser->problem_mark.line + 1,
                   parser->problem ? parser->problem : "out of memory", parser->context ? " " : "",
-                  parser->context ? parser->context : "",
-                  memchr(text.data, '\t', text.size) ? " (indent with spaces, not tabs)" : "");
+                  parser->context ? parser->context : "", hint);
 }
 
 // The loader takes quadratic time on deep nesting, so the events are checked first.

@@ -86,7 +86,8 @@ static bool close_epoch(Trainer *trainer, const TrainingStage *stage, bool stage
     double seen = 0;
     for (int task = 0; task < MAX_TASKS; task++)
         seen += trainer->state.tallies[task].samples;
-    const bool row_owed = seen > 0 && (step % trainer->steps_an_epoch == 0 || stage_ends);
+    const bool row_owed =
+        seen > 0 && (step % trainer->steps_an_epoch == 0 || (stage_ends && !stage->continues));
     if (row_owed)
         TRY(history_add_row(&trainer->run, trainer->splits, &stage->view,
                             (double)step / (double)trainer->steps_an_epoch, &trainer->state));
@@ -105,7 +106,10 @@ static bool run_stage(Trainer *trainer, int index, int64_t first) {
         return true;
     const bool resumed = state->counters.step > first;
     const char *activity = arena_format(&arena, "training (%s)", stage->view.name);
+    const double start = omp_get_wtime();
     TRY(activity && model->ops->begin_stage(model, &arena, index, trainer->splits, resumed));
+    if (stage->view.fineness > 1) // this includes the passes that correct a stage's readings
+        state->seconds += omp_get_wtime() - start;
     if (!resumed && stage->fresh_optimiser) {
         state->counters.optimiser_step = 0;
         memset(state->mean, 0, model->parameter_count * sizeof(float));

@@ -74,7 +74,9 @@ static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
         trial->picks[i] = (Pick){i % spec->task_count, i};
     }
     TrainingStage stages[MAX_TRAINING_STAGES];
-    int stage = model->ops->plan(model, 10, stages) - 1;
+    int stage = model->ops->plan(
+                    model, batch_steps_an_epoch(trial->data, spec->task_count, SAMPLES), stages) -
+                1;
     while (stages[stage].steps == 0)
         stage--;
     trial->gradient = NEW(arena, float, model->parameter_count);
