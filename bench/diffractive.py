@@ -85,7 +85,9 @@ def training_step(optonn: Optonn) -> None:
             network = Network(periodic, form)
             return mean_seconds(lambda: network.step(images, labels, tile), seconds)
 
-        form, tile = min(itertools.product(FORMS, (2, 4, 8, 16)), key=lambda pair: peer(pair[0], pair[1], 0))
+        form, tile = min(
+            itertools.product(FORMS, (2, 4, 8, 16)), key=lambda pair: peer(pair[0], pair[1], 0)
+        )
         keys = {
             "optics.physics": physics,
             "train.batch": BATCH,

@@ -11,4 +11,6 @@ foreach(source ${test_sources})
     target_link_libraries(${name} PRIVATE optonn_static internals PkgConfig::CMOCKA)
   endif()
   add_test(NAME ${name} COMMAND ${name})
+  # Tests run side by side, so idle threads must not spin.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
 endforeach()

@@ -17,6 +17,11 @@ static inline double square(double value) {
     return value * value;
 }
 
+// glibc offers CMPLXF to GCC alone.
+static inline float _Complex complex_of(float re, float im) {
+    return __builtin_complex(re, im);
+}
+
 // Where share `part` of `parts` near-equal shares of `count` items begins.
 static inline size_t share_start(size_t count, int part, int parts) {
     return count * (size_t)part / (size_t)parts;

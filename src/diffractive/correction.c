@@ -31,8 +31,8 @@ float *correction_find(Arena *arena, Network *network, float *anchor, const Spli
     BatchOrder *order = batch_order_create(&scratch, data, tasks, model->spec.train.seed);
     Pick *picks = NEW(&scratch, Pick, count);
     float *corrections = NEW(arena, float, count *detectors), *phases = model->state;
-    Query queries[MAX_TASKS] = {0};
-    TRY(order && picks && corrections);
+    Query *queries = NEW(&scratch, Query, tasks);
+    TRY(queries && order && picks && corrections);
     batch_fill(order, position, count, picks);
     TRY(list_queries(&scratch, model, data, picks, count, queries));
     const View views[2] = {network_view(VIEW_SMOOTHED, 1), model->view};

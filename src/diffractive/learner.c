@@ -46,10 +46,10 @@ int learner_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stag
         const double end = i == count - 1
                                ? total
                                : total - finest - corrected + floor(corrected * i / MAX(rounds, 1));
-        stages[i] = (TrainingStage){model->view,
-                                    (int64_t)(end - done),
+        stages[i] = (TrainingStage){(int64_t)(end - done),
                                     rate_a_step * (total - done),
                                     rate_a_step * (total - end),
+                                    .view = model->view,
                                     .fresh_optimiser = done == 0,
                                     .continues = i > 0 && i < count - 2,
                                     .parameter_count = model->parameter_count};
@@ -90,7 +90,7 @@ static bool begin_correction(Arena *arena, Network *network, const TrainingStage
 bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed) {
     Network *network = (Network *)model;
     const Spec *spec = &model->spec;
-    TrainingStage stages[MAX_TRAINING_STAGES];
+    TrainingStage stages[MAX_TRAINING_STAGES] = {0};
     const int count = learner_plan(
         model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
     const bool corrected = stage > 0 && stage < count - 1;

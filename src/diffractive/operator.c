@@ -76,7 +76,7 @@ static void respond_to_pixel(const Forms *forms, int worker, int pixel, int firs
         simulator->engine->ops->read_window(simulator->engine, worker, detector, field);
         if (forms->dimension > forms->pixels) // the response to an input of i
             for (size_t i = 0; i < area; i++)
-                field[forms->pixels * area + i] = CMPLXF(-cimagf(field[i]), crealf(field[i]));
+                field[forms->pixels * area + i] = complex_of(-cimagf(field[i]), crealf(field[i]));
     }
 }
 

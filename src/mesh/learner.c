@@ -27,7 +27,7 @@ typedef struct {
 struct ChipLearner {
     Recipe method; // RECIPE_FLOAT in the first stage
     int64_t steps;
-    Samples data[MAX_TASKS];
+    const Splits *data;
     Blocks blocks;
     float *weights, *clean_weights, *scratch;
     int share_count;
@@ -49,17 +49,17 @@ int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages)
     const int64_t steps = (int64_t)ceil(spec->train.epochs * (double)steps_an_epoch - 1e-9);
     const int64_t float_steps =
         two ? (int64_t)ceil(spec->train.float_epochs * (double)steps_an_epoch - 1e-9) : steps;
-    stages[STAGE_FLOAT] = (TrainingStage){chip_view(VIEW_FLOAT),
-                                          *spec->train.from ? 0 : float_steps,
+    stages[STAGE_FLOAT] = (TrainingStage){*spec->train.from ? 0 : float_steps,
                                           two ? spec->train.float_rate : spec->train.rate,
                                           0,
+                                          .view = chip_view(VIEW_FLOAT),
                                           .fresh_optimiser = true,
                                           .parameter_count = start[SECTION_FACTORS]};
     const Section first = spec->train.method == RECIPE_DIRECT ? SECTION_GAINS : SECTION_FACTORS;
-    stages[STAGE_METHOD] = (TrainingStage){chip_view(VIEW_CHIP),
-                                           MAX(steps, 1),
+    stages[STAGE_METHOD] = (TrainingStage){MAX(steps, 1),
                                            spec->train.rate,
                                            0,
+                                           .view = chip_view(VIEW_CHIP),
                                            .fresh_optimiser = true,
                                            .first_parameter = start[first],
                                            .parameter_count = start[first + 2] - start[first]};
@@ -75,10 +75,7 @@ bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data,
     chip_plan(model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
     learner->steps = stages[stage].steps;
     learner->method = stage == STAGE_FLOAT ? RECIPE_FLOAT : spec->train.method;
-    for (int task = 0; task < spec->task_count; task++) {
-        learner->data[task] = data[task].train;
-        TRY(chip_prepare(model, arena, &learner->data[task]));
-    }
+    learner->data = data;
     const size_t weights = chip_weight_count(chip);
     TRY(learner->weights = stage == STAGE_FLOAT ? model->state : NEW(arena, float, weights));
     TRY(learner->clean_weights = NEW(arena, float, weights));
@@ -131,7 +128,7 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
         const Pick *picks = step->picks + first;
         int labels[TILE_SAMPLES];
         for (int i = 0; i < count; i++) {
-            const Samples *samples = &learner->data[picks[i].task];
+            const Samples *samples = &learner->data[picks[i].task].train;
             const double jitter = model->spec.tasks[picks[i].task].jitter;
             const uint64_t slot = (uint64_t)first + i;
             image_copy_moved(&samples->images, picks[i].sample,

@@ -22,12 +22,12 @@ typedef struct {
 } View;
 
 typedef struct {
-    View view; // names the stage, and scores the validation split during it
     int64_t steps;
     double first_rate, last_rate;
-    bool fresh_optimiser; // Adam starts again, with a warm-up
-    bool continues;       // into the next stage, so that its end is not worth a row of the history
     size_t first_parameter, parameter_count; // the ones that the optimiser moves
+    bool fresh_optimiser;                    // Adam starts again, with a warm-up
+    bool continues; // into the next stage, so that its end is not worth a row of the history
+    View view;      // names the stage, and scores the validation split during it
 } TrainingStage;
 
 typedef struct {
@@ -58,8 +58,9 @@ typedef struct {
 typedef struct Model Model;
 
 typedef struct {
-    // Training. `begin_stage` allocates what the stage needs; with `resumed`, `state` already holds
-    // a checkpoint from within the stage. `gradient` allocates nothing and returns the whole loss.
+    // Training, on data that has been through `prepare`. `begin_stage` allocates what the stage
+    // needs; with `resumed`, `state` already holds a checkpoint from within the stage. `gradient`
+    // allocates nothing and returns the whole loss.
     int (*plan)(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
     bool (*begin_stage)(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
     double (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies);

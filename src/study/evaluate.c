@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char TASK_RULE[] = "task rule";
-enum { RULE_SAMPLES = 3000 };
+enum { LEAST_RULE_SAMPLES = 200, RULE_SAMPLES = 3000 };
 
 // The data is read only once a result turns out not to be kept.
 typedef struct {
@@ -26,9 +26,10 @@ static bool load_data(Study *study, DataNeed need) {
     return true;
 }
 
-// Never the test split: without a validation split, some of the training samples serve.
+// Never the test split: where the validation split is too small, training samples serve.
 static Samples rule_samples(const Splits *splits) {
-    Samples samples = splits->validation.count > 0 ? splits->validation : splits->train;
+    Samples samples =
+        splits->validation.count >= LEAST_RULE_SAMPLES ? splits->validation : splits->train;
     samples.count = samples.count < RULE_SAMPLES ? samples.count : RULE_SAMPLES;
     return samples;
 }

@@ -108,8 +108,8 @@ static bool run_stage(Trainer *trainer, int index, int64_t first) {
     const char *activity = arena_format(&arena, "training (%s)", stage->view.name);
     const double start = omp_get_wtime();
     TRY(activity && model->ops->begin_stage(model, &arena, index, trainer->splits, resumed));
-    if (stage->view.fineness > 1) // this includes the passes that correct a stage's readings
-        state->seconds += omp_get_wtime() - start;
+
+    state->seconds += omp_get_wtime() - start;
     if (!resumed && stage->fresh_optimiser) {
         state->counters.optimiser_step = 0;
         memset(state->mean, 0, model->parameter_count * sizeof(float));

@@ -54,6 +54,7 @@ def test_scores_match_numpy(run):
     [
         {},
         {"optics.physics": "faithful"},
+        {"train.whiten": 4, "input.encoding": "phase"},
         {"train.loss": "paper", "train.l2": 1e-6},
         {"readout.differential": "true", "readout.detectors": "per_task"},
         {"optics.wavelength": "0.75mm", "optics.pitch": "0.4mm", "train.batch": 7},
@@ -68,6 +69,24 @@ def test_tasks_of_different_shapes_all_learn(tmp_path, keys):
     assert result["samples_per_second"] > 0 and result["seconds"] > 0
     assert result["method"] == ("exact" if "optics.pitch" in keys else "fresnel")
     assert ("faithful" in result) == (result["physics"] != "faithful")
+
+
+def test_corrected_readings_are_the_faithful_ones(tmp_path):
+    """With the masks all but still, the corrected stage must see the oversampled stage's loss."""
+    spec, losses = write_spec(tmp_path, optics={"physics": "faithful"}), []
+    for fine, finest in (1, 0), (0, 1), (0, 0):
+        keys = {"train.rate": 1e-9, "train.fine_share": fine, "train.finest_share": finest}
+        optonn("train", spec, "--out", tmp_path / "run", "--overwrite", *sets(keys))
+        with open(tmp_path / "run/history.csv") as file:
+            losses.append(
+                [
+                    float(row[f"loss.{task}"])
+                    for row in csv.DictReader(file)
+                    for task in ("first", "second")
+                ]
+            )
+    assert losses[0] == pytest.approx(losses[1], rel=1e-4)
+    assert losses[2] != pytest.approx(losses[1], rel=1e-2)
 
 
 def test_run_folder(run):

@@ -64,7 +64,7 @@ static void propagate(ReferenceEngine *engine, int gap, bool adjoint, const Comp
 static void set_mask(Engine *base, int mask, const float *re, const float *im) {
     ReferenceEngine *engine = (ReferenceEngine *)base;
     for (size_t i = 0; i < engine->pixels; i++)
-        engine->masks[mask * engine->pixels + i] = CMPLX(re[i], im[i]);
+        engine->masks[mask * engine->pixels + i] = complex_of(re[i], im[i]);
 }
 
 static void enter(Engine *base, int worker, const Source *source) {

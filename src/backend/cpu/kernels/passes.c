@@ -291,7 +291,7 @@ void KERNEL_NAME(read_window)(Engine *base, int worker, int index, float complex
     for (int row = window->start[0]; row < window->start[0] + window->size[0]; row++)
         for (int i = window->start[1]; i < window->start[1] + window->size[1]; i++) {
             const ComplexVec *value = field_point(arrived, AXIS_COLUMNS, row / LANES, i);
-            *field++ = CMPLXF(value->re[row % LANES], value->im[row % LANES]);
+            *field++ = complex_of(value->re[row % LANES], value->im[row % LANES]);
         }
 }
 
