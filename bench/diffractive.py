@@ -98,7 +98,7 @@ def training_step(optonn: Optonn) -> None:
             "train.validation": 0,
             "optics.oversample": 2,
         }
-        runs = [(optonn.train("multitask", keys), peer(form, tile, 2)) for _ in range(3)]
+        runs = [(optonn.train("demo", keys), peer(form, tile, 2)) for _ in range(3)]
         ours = median(BATCH / run["samples_per_second"] for run, _ in runs)
         theirs = median(seconds for _, seconds in runs)
         note = (
@@ -110,9 +110,7 @@ def training_step(optonn: Optonn) -> None:
 
 
 def faithful_score(optonn: Optonn) -> None:
-    optonn.train(
-        "multitask", {"optics.physics": "periodic", "train.epochs": 0, "optics.oversample": 2}
-    )
+    optonn.train("demo", {"optics.physics": "periodic", "train.epochs": 0, "optics.oversample": 2})
     ours = optonn("eval", optonn.folder / "run", "--set=optics={physics: faithful, oversample: 4}")
     basis, images = torch.eye(784).reshape(-1, 28, 28), torch.rand(20000, 784)
 

@@ -3,8 +3,8 @@ model: diffractive
 optics: {wavelength: 532nm, pitch: 36um, grid: 200, distance: 30cm, physics: faithful}
 layers: {shared: 4, per_task: 2}
 input: {size: 84, encoding: intensity}
-readout: {arms: combined, detectors: shared, size: 20}
+readout: {arms: combined, detectors: shared, size: 26}
 tasks:
   - {name: digits, data: mnist, decide: min}
-  - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 10, batch: 64}
+  - {name: fashion, data: fashion-mnist, decide: max, weight: 1.3}
+train: {epochs: 14, batch: 64, rate: 0.035, whiten: 16, fine_share: 0.5, validation: 0.02}

@@ -1,7 +1,7 @@
 """A separate simulation of a diffractive run, written from the documented conventions.
 
-It shares nothing with the library: kernels come from Fresnel integrals in closed form, and gaps are
-dense matrices. As a script, it scores a run: numpy_optics.py RUN TASK=IDX_FOLDER...
+It shares nothing with the library: kernels come from Fresnel integrals in closed form, and the
+transforms are SciPy's. As a script, it scores a run: numpy_optics.py RUN TASK=IDX_FOLDER...
 """
 
 import gzip
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import yaml
 from safetensors.numpy import load_file
+from scipy.fft import fft, ifft
 from scipy.linalg import toeplitz
 from scipy.special import fresnel
 
@@ -23,15 +24,23 @@ def metres(text):
     return float(number) * UNITS[unit]
 
 
-def gap_matrix(size, spread, periodic):
+def gap_taps(size, spread, periodic):
     """One axis of a Fresnel gap; `spread` is wavelength * distance / spacing^2."""
     if periodic:
-        transfer = np.exp(-1j * np.pi * spread * np.fft.fftfreq(size) ** 2)
-        return np.fft.ifft(transfer[:, None] * np.fft.fft(np.eye(size), axis=0), axis=0)
+        return np.fft.ifft(np.exp(-1j * np.pi * spread * np.fft.fftfreq(size) ** 2))
     offsets, scale = np.arange(size), np.sqrt(2 * spread)
     (s0, c0), (s1, c1) = (fresnel(scale * (edge - offsets / spread)) for edge in (-0.5, 0.5))
-    taps = np.exp(1j * np.pi * offsets**2 / spread) * (c1 - c0 - 1j * (s1 - s0)) / scale
+    return np.exp(1j * np.pi * offsets**2 / spread) * (c1 - c0 - 1j * (s1 - s0)) / scale
+
+
+def gap_matrix(*arguments):
+    taps = gap_taps(*arguments)
     return toeplitz(taps, taps)
+
+
+def gap_spectrum(*arguments):
+    taps = gap_taps(*arguments)
+    return np.fft.fft(np.r_[taps, 0, taps[:0:-1]])
 
 
 class Simulation:
@@ -47,7 +56,7 @@ class Simulation:
         count = layers["shared"] + layers["per_task"] + 1
         self.gaps = [
             [
-                gap_matrix(n * self.factor, unit * metres(z), physics == "periodic").astype(dtype)
+                gap_spectrum(n * self.factor, unit * metres(z), physics == "periodic").astype(dtype)
                 for n in self.grid
             ]
             for z in np.broadcast_to(optics["distance"], count)
@@ -80,7 +89,11 @@ class Simulation:
         return field
 
     def cross(self, gap, field):
-        return self.gaps[gap][0] @ field @ self.gaps[gap][1].T
+        for spectrum in self.gaps[gap]:
+            lines = fft(field.T, len(spectrum))
+            lines *= spectrum
+            field = ifft(lines, overwrite_x=True)[:, : len(field)]
+        return field
 
     def detector_fields(self, values, task):
         shared, own = self.spec["layers"]["shared"], self.spec["layers"]["per_task"]

@@ -8,7 +8,7 @@
 _Static_assert((int)MAX_TASKS <= (int)MAX_ARMS, "each task needs an arm");
 
 // The smoothed view fades out between these frequencies, in cycles a pixel.
-static double FADE_START = 0.2, FADE_END = 0.4;
+static const double FADE_START = 0.2, FADE_END = 0.4;
 
 static bool is_gated(const Network *network) {
     return network->base.spec.readout.arms == ARMS_GATED;

@@ -141,11 +141,11 @@ static bool settle_spec(Model *model) {
     model->output_count = last->outputs;
     const bool direct = spec->train.method == RECIPE_DIRECT;
     if (spec->train.epochs == AUTOMATIC)
-        spec->train.epochs = direct ? 250 : 30;
+        spec->train.epochs = direct ? 250 : (is_roq(spec->train.method) ? 100 : 30);
     if (spec->train.float_epochs == AUTOMATIC)
         spec->train.float_epochs = fmin(spec->train.epochs, direct ? 2 : 20);
     if (spec->train.rate == AUTOMATIC)
-        spec->train.rate = direct ? 0.025 : 0.003;
+        spec->train.rate = direct ? 0.025 : 0.005;
     if (spec->train.shrink == AUTOMATIC)
         spec->train.shrink = *spec->train.from ? 1 : 0.3;
     for (TaskSpec *task = spec->tasks; task < spec->tasks + spec->task_count; task++)

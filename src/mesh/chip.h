@@ -48,6 +48,10 @@ static inline size_t chip_weight_count(const Chip *chip) {
     return chip->section_start[SECTION_FACTORS];
 }
 
+static inline bool is_roq(Recipe method) {
+    return method == RECIPE_ROQ || method == RECIPE_ROQ_PGL;
+}
+
 static inline bool chip_has_codes(const Chip *chip) {
     return chip->base.spec.train.method != RECIPE_FLOAT;
 }

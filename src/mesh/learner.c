@@ -38,10 +38,6 @@ static bool has_own_stage(Recipe method) {
     return method != RECIPE_FLOAT && method != RECIPE_NAIVE;
 }
 
-static bool is_roq(Recipe method) {
-    return method == RECIPE_ROQ || method == RECIPE_ROQ_PGL;
-}
-
 int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages) {
     const Spec *spec = &model->spec;
     const size_t *start = ((const Chip *)model)->section_start;
