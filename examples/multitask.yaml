@@ -5,6 +5,6 @@ layers: {shared: 4, per_task: 2}
 input: {size: 84, encoding: intensity}
 readout: {arms: combined, detectors: shared, size: 26}
 tasks:
-  - {name: digits, data: mnist, decide: min}
-  - {name: fashion, data: fashion-mnist, decide: max, weight: 1.3}
-train: {epochs: 14, batch: 64, rate: 0.035, whiten: 16, fine_share: 0.5, validation: 0.02}
+  - {name: digits, data: mnist, decide: min, weight: 2}
+  - {name: fashion, data: fashion-mnist, decide: max}
+train: {epochs: 14, batch: 64, rate: 0.03, whiten: 16, efficiency: 0.032, validation: 0.02}

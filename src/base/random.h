@@ -2,6 +2,7 @@
 #ifndef ONN_BASE_RANDOM_H
 #define ONN_BASE_RANDOM_H
 
+#include <math.h>
 #include <stdint.h>
 
 // Stored runs depend on these values: append only.
@@ -36,6 +37,12 @@ static inline double random_uniform(RandomKey key, uint64_t index) {
 
 static inline double random_between(RandomKey key, uint64_t index, double low, double high) {
     return low + (high - low) * random_uniform(key, index);
+}
+
+// Standard normal, by the Box-Muller transform.
+static inline double random_normal(RandomKey key, uint64_t index) {
+    return sqrt(-2 * log(random_uniform(key, 2 * index))) *
+           cos(2 * M_PI * random_uniform(key, 2 * index + 1));
 }
 
 static inline void random_shuffle(RandomKey key, int *items, int count) {

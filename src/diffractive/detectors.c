@@ -32,7 +32,11 @@ int detectors_decide(const Model *model, int task, const float *all_readings) {
     return best;
 }
 
-bool detectors_check(Context *context, const Regions *regions, const int grid[2]) {
+bool detectors_adopt(Network *network) {
+    Context *context = network->base.context;
+    const Regions *regions = &network->detectors;
+    const int *grid = network->base.spec.optics.grid;
+    network->detector_area = 0;
     for (int i = 0; i < regions->count; i++) {
         const int *box = regions->boxes[i];
         for (int axis = 0; axis < 2; axis++)
@@ -41,6 +45,7 @@ bool detectors_check(Context *context, const Regions *regions, const int grid[2]
                               "detector %d, [%d, %d, %d, %d], is empty or lies off the "
                               "%dx%d grid; give [row, column, height, width] within it",
                               i, box[0], box[1], box[2], box[3], grid[0], grid[1]);
+        network->detector_area += (double)box[2] * box[3];
         for (int j = 0; j < i; j++) {
             const int *other = regions->boxes[j];
             if (box[0] < other[0] + other[2] && other[0] < box[0] + box[2] &&
@@ -94,8 +99,7 @@ bool detectors_place(Network *network) {
             return REFUSE_KEY(context, spec, "readout.regions",
                               "%d regions are given, but the tasks' classes need %d",
                               network->detectors.count, count);
-        return detectors_check(context, &network->detectors, grid) ||
-               (spec_blame(context, spec, "readout.regions"), false);
+        return detectors_adopt(network) || (spec_blame(context, spec, "readout.regions"), false);
     }
     int best_rows = 1;
     double room = 0;
@@ -117,5 +121,5 @@ bool detectors_place(Network *network) {
                           "%d detectors of size %d do not fit on a %dx%d grid; use at most %d",
                           count, spec->readout.size, grid[0], grid[1], (int)room);
     lay_out(count / each, each, best_rows, spec->readout.size, grid, &network->detectors);
-    return true;
+    return detectors_adopt(network);
 }

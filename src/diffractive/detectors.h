@@ -6,7 +6,8 @@
 
 // Takes the spec's regions, or lays out a grid of squares and settles their size.
 bool detectors_place(Network *network);
-bool detectors_check(Context *context, const Regions *regions, const int grid[2]);
+// Checks regions that came from a user or a file, and measures them.
+bool detectors_adopt(Network *network);
 OutputRange detectors_of(const Model *model, int task);
 int detectors_decide(const Model *model, int task, const float *all_readings);
 

@@ -5,6 +5,7 @@
 #include "diffractive/correction.h"
 #include "diffractive/detectors.h"
 #include "diffractive/loss.h"
+#include "diffractive/noise.h"
 #include "diffractive/simulator.h"
 #include "diffractive/whitening.h"
 
@@ -106,6 +107,23 @@ bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *da
     return true;
 }
 
+// Adds the correction and the detectors' noise, but keeps the readings positive for the loss.
+static void adjust_readings(const Learner *learner, int64_t sample, RandomKey key,
+                            double *readings) {
+    const Network *network = learner->simulator.network;
+    const int count = network->detectors.count;
+    double total = 0;
+    for (int i = 0; i < count; i++) {
+        if (learner->corrections)
+            readings[i] =
+                fmax(readings[i] + learner->corrections[sample * count + i], readings[i] / 10);
+        total += readings[i];
+    }
+    for (int i = 0; i < count; i++)
+        readings[i] =
+            fmax(readings[i] + noise_of_reading(network, key, i, total), readings[i] / 10);
+}
+
 static Outcome learn_sample(const Learner *learner, int worker, const Step *step, int slot) {
     const Simulator *simulator = &learner->simulator;
     const Model *model = &simulator->network->base;
@@ -123,11 +141,8 @@ static Outcome learn_sample(const Learner *learner, int worker, const Step *step
         input_encode(&own->input, &samples->images, sample_image(samples, pick.sample));
     simulator_forward(simulator, worker, pick.task);
 
-    for (int i = 0; learner->corrections && i < model->output_count; i++) {
-        const float correction =
-            learner->corrections[(step->in_stage * step->count + slot) * model->output_count + i];
-        own->readings[i] = fmax(own->readings[i] + correction, own->readings[i] / 10);
-    }
+    adjust_readings(learner, step->in_stage * step->count + slot, random_bits(key, 3),
+                    own->readings);
 
     const int label = sample_label(samples, pick.sample);
     const SampleLoss loss =
@@ -153,7 +168,8 @@ double learner_gradient(Model *model, const Step *step, float *gradient, Tally *
     const Network *network = (Network *)model;
     const Learner *learner = network->learner;
     const int workers = learner->simulator.engine->workers;
-    simulator_load_masks(&learner->simulator);
+    const RandomKey key = random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index);
+    simulator_load_masks(&learner->simulator, &key);
     // Fixed shares keep the order of every sum, and so the result's bits, the same each time.
 #pragma omp parallel for num_threads(workers) if (workers > 1)
     for (int worker = 0; worker < workers; worker++) {

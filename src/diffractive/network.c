@@ -5,6 +5,7 @@
 #include "diffractive/detectors.h"
 #include "diffractive/learner.h"
 #include "diffractive/loss.h"
+#include "diffractive/noise.h"
 #include "diffractive/pictures.h"
 #include "diffractive/respond.h"
 #include "diffractive/simulator.h"
@@ -67,7 +68,7 @@ static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
 }
 
 static bool check_loaded(Model *model) {
-    return detectors_check(model->context, &((Network *)model)->detectors, model->spec.optics.grid);
+    return detectors_adopt((Network *)model);
 }
 
 static const ModelOps OPS = {
@@ -152,7 +153,7 @@ Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shape
     TRY(network);
     Model *model = &network->base;
     model_init(model, &OPS, arena->context, spec, shapes);
-    TRY(settle_layout(network) && settle_physics(network));
+    TRY(settle_layout(network) && settle_physics(network) && noise_check(network));
     TRY(spec->train.fine_share + spec->train.finest_share <= 1 ||
         REFUSE_KEY(model->context, spec, "train.fine_share", "with finest_share, it exceeds 1"));
     if (spec->train.temperature == AUTOMATIC)

@@ -16,6 +16,7 @@ typedef struct {
     int mask_count;
     size_t mask_area;
     Regions detectors;
+    double detector_area; // of all together, in pixels
     Method method;
     double fresnel_error;
     int oversampling; // of faithful physics

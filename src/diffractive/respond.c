@@ -1,6 +1,7 @@
 #include "diffractive/respond.h"
 
 #include "base/numeric.h"
+#include "diffractive/noise.h"
 #include "diffractive/operator.h"
 
 #include <omp.h>
@@ -36,12 +37,17 @@ static bool share_operator(const Model *model, const Query *a, const Query *b) {
            first[1] == second[1];
 }
 
-static void power_to_efficiency(const Model *model, const Query *query) {
+// Turns input powers into efficiencies, and adds the detectors' noise if `key` is given.
+static void finish_query(const Network *network, const Query *query, const RandomKey *key) {
+    const Model *model = &network->base;
     for (size_t i = 0; i < (size_t)query->samples.count; i++) {
         double total = 0;
         for (int detector = 0; detector < model->output_count; detector++)
             total += query->readings[i * model->output_count + detector];
         query->efficiency[i] = query->efficiency[i] > 0 ? (float)(total / query->efficiency[i]) : 0;
+        for (int detector = 0; key && detector < model->output_count; detector++)
+            query->readings[i * model->output_count + detector] +=
+                (float)noise_of_reading(network, random_bits(*key, i), detector, total);
     }
 }
 
@@ -61,6 +67,8 @@ bool network_respond(Model *model, const View *view, const Query *queries, int c
     const Query **group = NEW(&scratch, const Query *, count);
     TRY(activity && done && group &&
         simulator_create(&scratch, network, view, false, most, &simulator));
+    const RandomKey key = random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, view->draw);
+    simulator_load_masks(&simulator, view->draw ? &key : NULL);
     for (int first = 0; first < count; first++) {
         int members = 0;
         double samples = 0;
@@ -75,7 +83,8 @@ bool network_respond(Model *model, const View *view, const Query *queries, int c
         else
             for (int i = 0; i < members; i++)
                 TRY(propagate_each(&simulator, group[i], activity));
-        power_to_efficiency(model, &queries[first]);
+        const RandomKey query_key = random_bits(key, (uint64_t)network->mask_count + first);
+        finish_query(network, &queries[first], view->draw ? &query_key : NULL);
     }
     return true;
 }

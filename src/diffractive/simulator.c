@@ -2,6 +2,7 @@
 
 #include "backend/cpu/kernel_set.h"
 #include "base/numeric.h"
+#include "diffractive/noise.h"
 
 #include <omp.h>
 
@@ -105,22 +106,24 @@ bool simulator_create(Arena *arena, const Network *network, const View *view, bo
         TRY(own->re = NEW(arena, float, network->mask_area));
         TRY(own->im = NEW(arena, float, network->mask_area));
     }
-    simulator_load_masks(simulator);
     return true;
 }
 
-void simulator_load_masks(const Simulator *simulator) {
+void simulator_load_masks(const Simulator *simulator, const RandomKey *key) {
+    const Spec *spec = &simulator->network->base.spec;
     const Network *network = simulator->network;
     const KernelSet *kernels = kernel_set(network->base.context);
 #pragma omp parallel for num_threads(simulator->engine->workers)
     for (int mask = 0; mask < network->mask_count; mask++) {
         const Workspace *own = &simulator->workspaces[omp_get_thread_num()];
-        // The splitter and the combiner together leave each arm this share of the field.
-        const bool after_split =
-            simulator->path.mask_planes[mask] == network->base.spec.layers.shared;
-        kernels->polar(network->base.state + mask * network->mask_area,
-                       after_split ? 1 / (float)network_arm_count(network) : 1, network->mask_area,
-                       own->re, own->im);
+        double amplitude = 1;
+        if (simulator->path.mask_planes[mask] == spec->layers.shared)
+            amplitude =
+                noise_arm_amplitude(network, (mask - spec->layers.shared) / spec->layers.per_task,
+                                    key ? spec->noise.splitter : 0);
+        kernels->polar(network->base.state + mask * network->mask_area, (float)amplitude,
+                       key ? (float)spec->noise.phase : 0, key ? random_bits(*key, mask) : 0,
+                       network->mask_area, own->re, own->im);
         simulator->engine->ops->set_mask(simulator->engine, mask, own->re, own->im);
     }
 }

@@ -2,6 +2,7 @@
 #ifndef ONN_DIFFRACTIVE_SIMULATOR_H
 #define ONN_DIFFRACTIVE_SIMULATOR_H
 
+#include "base/random.h"
 #include "diffractive/input.h"
 #include "diffractive/network.h"
 
@@ -20,10 +21,11 @@ typedef struct {
 } Simulator;
 
 double simulator_bytes(const Network *network, const View *view, bool trains);
-// Loads the network's current masks too.
+
 bool simulator_create(Arena *arena, const Network *network, const View *view, bool trains,
                       int samples_at_once, Simulator *simulator);
-void simulator_load_masks(const Simulator *simulator);
+// Takes the network's current phases, with one draw of the spec's noise if `key` is given.
+void simulator_load_masks(const Simulator *simulator, const RandomKey *key);
 // Sends the workspace's input through the task's route, and fills in its readings.
 void simulator_forward(const Simulator *simulator, int worker, int task);
 // After `simulator_forward`: adds the gradient that the workspace's slopes imply.

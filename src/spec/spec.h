@@ -88,6 +88,7 @@ typedef struct {
         double v_max, v_pi, resistance;
     } control;
     struct {
+        double phase, detector, reading, splitter, shift;
         double gamma, crosstalk, dead, gain;
     } noise;
     int task_count;

@@ -173,3 +173,16 @@ def test_default_layout_and_fashion_mnist(tmp_path):
     assert load_file(tmp_path / "model.safetensors")["detectors"].tolist() == [
         [*c, 20, 20] for c in corners
     ]
+
+
+def test_training_hardens_against_the_noise_that_a_sweep_draws(tmp_path):
+    spec, means = write_spec(tmp_path, train={"epochs": 8}), []
+    for name, noise in ("plain", 0), ("hardened", 0.7):
+        optonn("train", spec, "--out", tmp_path / name, f"--set=noise.phase={noise}")
+        points = optonn("sweep", tmp_path / name, "--vary=noise.phase=0,0.7", "--draws=20")[
+            "points"
+        ]
+        scores = optonn("eval", tmp_path / name)["tasks"]
+        assert points[0]["tasks"]["first"] == {"mean": scores["first"]["accuracy"], "std": 0}
+        means.append(np.mean([task["mean"] for task in points[1]["tasks"].values()]))
+    assert means[1] > means[0] + 0.05

@@ -36,6 +36,7 @@ static const Override CASES[][CASE_KEYS] = {
     {{"optics.physics", "faithful"}, {"optics.grid", "17"}, {"optics.oversample", "3"}},
     {{"optics.physics", "faithful"}, {"optics.grid", "60"}, {"train.finest_share", "0"}},
     {{"optics", THZ}},
+    {{"noise", "{phase: 0.3, splitter: -0.1}"}},
     {{"optics", THZ}, {"optics.physics", "faithful"}, {"optics.oversample", "2"}},
 };
 

@@ -9,8 +9,9 @@
 typedef struct {
     Engine *(*engine_create)(Arena *arena, const Path *path);
     double (*engine_bytes)(const Context *context, const Path *path, bool separable);
-    // re + i im = amplitude * exp(i phase)
-    void (*polar)(const float *phases, float amplitude, size_t count, float *re, float *im);
+    // re + i im = amplitude * exp(i (phase + spread * normal))
+    void (*polar)(const float *phases, float amplitude, float spread, RandomKey key, size_t count,
+                  float *re, float *im);
     // Returns false if any new parameter is not finite.
     bool (*adam)(const AdamStep *step, size_t count, const float *gradient, float *mean,
                  float *mean_square, float *parameters);

@@ -2,9 +2,13 @@
 
 #include "backend/cpu/kernel_set.h"
 
-static void polar(const float *phases, float amplitude, size_t count, float *re, float *im) {
+static void polar(const float *phases, float amplitude, float spread, RandomKey key, size_t count,
+                  float *re, float *im) {
     for (size_t i = 0; i < count; i += LANES) {
-        const ComplexVec phasor = vector_phasor(load_part(phases + i, count - i));
+        Vec phase = load_part(phases + i, count - i);
+        if (spread > 0)
+            phase += spread * vector_normals(key, lane_numbers() + (int)i).re;
+        const ComplexVec phasor = vector_phasor(phase);
         store_part(re + i, amplitude * phasor.re, count - i);
         store_part(im + i, amplitude * phasor.im, count - i);
     }
