@@ -30,11 +30,13 @@ find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng)
+                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(internals INTERFACE)
 target_include_directories(internals INTERFACE include src ${PROJECT_BINARY_DIR}/generated)
-target_link_libraries(internals INTERFACE OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::LIBRARIES m)
+target_link_libraries(internals INTERFACE OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::LIBRARIES
+  ${CSV_LIBRARY} m)
 
 # `optonn init` prints the examples, so they are compiled in. The first is the default.
 foreach(name multitask demo periodic single-digits single-fashion three-tasks thz mesh)

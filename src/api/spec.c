@@ -53,7 +53,7 @@ onn_status onn_spec_set(onn_context *context, onn_spec *spec, const char *key, c
 
 onn_status onn_spec_text(onn_context *context, const onn_spec *spec, const char **text) {
     Call call = call_begin(context);
-    return call_end(&call, (*text = spec_text(&context->results, &spec->inner, true)));
+    return call_end(&call, (*text = spec_text(&context->results, &spec->inner, TEXT_COMMENTED)));
 }
 
 onn_status onn_spec_reference(onn_context *context, const char **text) {

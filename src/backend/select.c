@@ -24,3 +24,7 @@ double engine_bytes(const Context *context, const Path *path, bool separable) {
         return reference_engine_bytes(path);
     return kernel_set(context)->engine_bytes(context, path, separable);
 }
+
+Forms *forms_create(Arena *arena, Forms outline) {
+    return kernel_set(arena->context)->forms_create(arena, outline);
+}

@@ -1,34 +1,68 @@
 #include "base/files.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <strings.h>
+#include <sys/mman.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-static void close_stream(void *stream) {
-    fclose(stream);
+static void close_descriptor(void *descriptor) {
+close(*(int *)descriptor);
+}
+
+// Returns the descriptor. Without O_NONBLOCK, opening a named pipe would wait for ever.
+static const int *open_regular(Arena *arena, const char *path, struct stat *status) {
+int *descriptor = NEW(arena, int, 1);
+TRY(descriptor);
+TRY((*descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0 || REFUSE(arena->context, "%s: %s", path, strerror(errno)));
+TRY(arena_adopt(arena, descriptor, close_descriptor));
+TRY((fstat(*descriptor, status) == 0 && S_ISREG(status->st_mode)) || REFUSE(arena->context, "%s: not a regular file", path));
+return descriptor;
+}
+
+static void unmap(void *mapping) {
+munmap((void *)((Bytes *)mapping)->data, ((Bytes *)mapping)->size);
+}
+
+bool file_map(Arena *arena, const char *path, Bytes *bytes) {
+SCOPED_ARENA(scratch, arena->context);
+struct stat status;
+const int *descriptor = open_regular(&scratch, path, &status);
+Bytes *mapping = NEW(arena, Bytes, 1);
+TRY(descriptor && mapping);
+*bytes = (Bytes){(const unsigned char *)"", 0};
+if (status.st_size == 0)
+return true;
+const void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, *descriptor, 0);
+if (data == MAP_FAILED)
+return REFUSE(arena->context, "%s: %s", path, strerror(errno));
+*bytes = *mapping = (Bytes){data, (size_t)status.st_size};
+return arena_adopt(arena, mapping, unmap);
 }
 
 bool file_read(Arena *arena, const char *path, double limit, Bytes *bytes) {
-    Context *context = arena->context;
-    SCOPED_ARENA(scratch, context);
-    FILE *stream = fopen(path, "rbe");
-    struct stat status;
-    if (!stream)
-        return REFUSE(context, "%s: %s", path, strerror(errno));
-    TRY(arena_adopt(&scratch, stream, close_stream));
-    if (fstat(fileno(stream), &status) != 0 || !S_ISREG(status.st_mode))
-        return REFUSE(context, "%s: not a regular file", path);
-    if ((double)status.st_size > limit)
+Context *context = arena->context;
+SCOPED_ARENA(scratch, context);
+struct stat status;
+const int *descriptor = open_regular(&scratch, path, &status);
+TRY(descriptor);
+if ((double)status.st_size > limit)
         return REFUSE(context, "%s: the file is %.1f MB, past the limit of %.1f MB", path,
                       (double)status.st_size / 1e6, limit / 1e6);
     const size_t size = (size_t)status.st_size;
     unsigned char *data = NEW(arena, unsigned char, size + 1);
     TRY(data);
-    *bytes = (Bytes){data, fread(data, 1, size, stream)};
-    return !ferror(stream) || FAIL(context, "%s: %s", path, strerror(errno));
+    *bytes = (Bytes){data, 0};
+for (ssize_t got; (got = read(*descriptor, data + bytes->size, size - bytes->size)) != 0; bytes->size += (size_t)got)
+if (got < 0)
+return FAIL(context, "%s: %s", path, strerror(errno));
+return true;
 }
 
 bool file_write(Context *context, const char *path, FileWriter writer, const void *content) {
@@ -103,4 +137,71 @@ bool folder_create(Context *context, const char *path) {
         *slash = '/';
     }
     return path_is_folder(path) || REFUSE(context, "'%s' is not a folder", path);
+}
+
+const char *path_name(const char *path) {
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+bool path_ends_with(const char *path, const char *ending) {
+    return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+}
+
+static int is_visible(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "__MACOSX") != 0;
+}
+
+bool folder_list(Arena *arena, const char *path, Listing *listing) {
+    struct dirent **entries;
+    const int count = scandir(path, &entries, is_visible, versionsort);
+    if (count < 0)
+        return REFUSE(arena->context, "%s: %s", path, strerror(errno));
+    *listing = (Listing){count, NEW(arena, char *, count)};
+    bool whole = listing->paths;
+    for (int i = 0; i < count; i++) {
+        whole = whole && (listing->paths[i] = arena_format(arena, "%s/%s", path, entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return whole;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+static void remove_folder(void *path) {
+    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+char *folder_draft(Arena *arena, const char *path) {
+    int length = (int)strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    char *draft = arena_format(arena, "%.*s.%ld.partial", length, path, (long)gettid());
+    TRY(draft);
+    remove_folder(draft); // left by a killed process with the same number
+    return folder_create(arena->context, draft) ? arena_adopt(arena, draft, remove_folder) : NULL;
+}
+
+static bool refuse_taken(Context *context, const char *path) {
+    return REFUSE(context, "cannot write '%s': it is in use; give a new or empty folder", path);
+}
+
+bool folder_check_free(Context *context, const char *path) {
+    SCOPED_ARENA(scratch, context);
+    Listing listing;
+    return (*path && (!path_exists(path) || (folder_list(&scratch, path, &listing) && listing.count == 0))) ||
+           refuse_taken(context, path);
+}
+
+bool folder_publish(Context *context, const char *draft, const char *path) {
+    if (rename(draft, path) == 0)
+        return true;
+    if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR || errno == EBUSY)
+        return refuse_taken(context, path);
+    return FAIL(context, "cannot write %s: %s", path, strerror(errno));
 }

@@ -2,6 +2,7 @@
 #ifndef ONN_BASE_NUMERIC_H
 #define ONN_BASE_NUMERIC_H
 
+#include <math.h>
 #include <stddef.h>
 
 #define PI 3.14159265358979323846
@@ -15,6 +16,12 @@ static inline int divide_up(int value, int divisor) {
 
 static inline double square(double value) {
     return value * value;
+}
+
+// Into [0, 2 pi), and never onto 2 pi itself, even in single precision.
+static inline float phase_wrap(double phase) {
+const float wrapped = (float)(phase - 2 * PI * floor(phase / (2 * PI)));
+return wrapped >= 0 && wrapped < (float)(2 * PI) ? wrapped : 0;
 }
 
 // glibc offers CMPLXF to GCC alone.

@@ -45,6 +45,19 @@ static inline double random_normal(RandomKey key, uint64_t index) {
            cos(2 * M_PI * random_uniform(key, 2 * index + 1));
 }
 
+// A Poisson count: exact by inversion for a small mean, and a skewed normal for a large one.
+static inline double random_poisson(RandomKey key, uint64_t index, double mean) {
+if (mean > 100) {
+const double normal = random_normal(key, index);
+return round(mean + sqrt(mean) * normal + (normal * normal - 1) / 6);
+}
+int count = 0;
+double chance = exp(-mean), left = random_uniform(key, index) - chance;
+for (; left > 0 && chance > 0; left -= chance)
+chance *= mean / ++count;
+return count;
+}
+
 static inline void random_shuffle(RandomKey key, int *items, int count) {
     for (int last = count - 1; last > 0; last--) {
         const int chosen = (int)(random_bits(key, (uint64_t)last) % (uint64_t)(last + 1));

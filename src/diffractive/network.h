@@ -8,6 +8,7 @@
 enum { VIEW_SMOOTHED = PHYSICS_COUNT };
 
 typedef struct Learner Learner;
+typedef struct KeptKernel KeptKernel;
 
 // The state is the phases: the shared masks, then each task's own, each [rows][columns]. Faithful
 // training keeps a second copy after them: the phases at its last correction.
@@ -20,7 +21,13 @@ typedef struct {
     Method method;
     double fresnel_error;
     int oversampling; // of faithful physics
-    Learner *learner; // during a training stage
+    Modulator modulator;
+double transmission; // the share of the power that the masks in a row pass, on average
+float *amplitudes; // like the phases; NULL unless the masks are lossy
+bool settled; // training is over, so the amplitudes no longer follow from the phases
+Arena *arena; // holds the network
+KeptKernel *kept_kernels; // those that draws of the noise share
+Learner *learner; // during a training stage
 } Network;
 
 static inline int network_depth(const Network *network) {

@@ -1,7 +1,7 @@
 #include "diffractive/respond.h"
 
 #include "base/numeric.h"
-#include "diffractive/noise.h"
+
 #include "diffractive/operator.h"
 
 #include <omp.h>
@@ -12,23 +12,22 @@ enum { PASSES_BETWEEN_REPORTS = 8 };
 static bool propagate_each(const Simulator *simulator, const Query *query, const char *activity) {
     const Model *model = &simulator->network->base;
     const Samples *samples = &query->samples;
-    const int workers = simulator->engine->workers, chunk = workers * PASSES_BETWEEN_REPORTS;
-    for (int worker = 0; worker < workers; worker++)
-        input_place(&simulator->workspaces[worker].input, &samples->images, (int[2]){0});
-    for (int start = 0; start < samples->count; start += chunk) {
-        TRY(context_progress(model->context, activity, start, samples->count));
+    const int workers = simulator->engine->workers, tile = simulator->engine->tile, chunk = workers * tile * PASSES_BETWEEN_REPORTS;
+simulator_place(simulator, &samples->images);
+for (int start = 0; start < samples->count; start += chunk) {
+TRY(context_progress(model->context, activity, start, samples->count));
 #pragma omp parallel for num_threads(workers) if (workers > 1)
-        for (int i = start; i < MIN(start + chunk, samples->count); i++) {
-            Workspace *own = &simulator->workspaces[omp_get_thread_num()];
-            query->efficiency[i] =
-                (float)input_encode(&own->input, &samples->images, sample_image(samples, i));
-            simulator_forward(simulator, omp_get_thread_num(), query->task);
-            for (int detector = 0; detector < model->output_count; detector++)
-                query->readings[(size_t)i * model->output_count + detector] =
-                    (float)own->readings[detector];
-        }
-    }
-    return true;
+for (int first = start; first < MIN(start + chunk, samples->count); first += tile) {
+const Workspace *own = &simulator->workspaces[omp_get_thread_num()];
+const int count = MIN(tile, samples->count - first);
+for (int i = 0; i < count; i++)
+query->efficiency[first + i] = (float)input_encode(&own->inputs[i], &samples->images, sample_image(samples, first + i));
+simulator_forward(simulator, omp_get_thread_num(), query->task, count);
+for (int i = 0; i < count * model->output_count; i++)
+query->readings[(size_t)first * model->output_count + i] = (float)own->readings[i];
+}
+}
+return true;
 }
 
 static bool share_operator(const Model *model, const Query *a, const Query *b) {
@@ -37,38 +36,36 @@ static bool share_operator(const Model *model, const Query *a, const Query *b) {
            first[1] == second[1];
 }
 
-// Turns input powers into efficiencies, and adds the detectors' noise if `key` is given.
-static void finish_query(const Network *network, const Query *query, const RandomKey *key) {
-    const Model *model = &network->base;
+// Turns input powers into efficiencies.
+static void finish_query(const Model *model, const Query *query) {
     for (size_t i = 0; i < (size_t)query->samples.count; i++) {
         double total = 0;
         for (int detector = 0; detector < model->output_count; detector++)
             total += query->readings[i * model->output_count + detector];
         query->efficiency[i] = query->efficiency[i] > 0 ? (float)(total / query->efficiency[i]) : 0;
-        for (int detector = 0; key && detector < model->output_count; detector++)
-            query->readings[i * model->output_count + detector] +=
-                (float)noise_of_reading(network, random_bits(*key, i), detector, total);
+        
     }
 }
 
 bool network_respond(Model *model, const View *view, const Query *queries, int count) {
-    const Network *network = (Network *)model;
+    Network *network = (Network *)model;
     SCOPED_ARENA(scratch, model->context);
     int most = 0;
     for (int i = 0; i < count; i++)
         most = MAX(most, queries[i].samples.count);
     if (most == 0)
         return true;
-    TRY(memory_check(model->context, simulator_bytes(network, view, false), view->name,
+    const RandomKey key = random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, view->draw);
+const Simulation simulation = {view, most, .bench = view->draw ? &key : NULL};
+TRY(memory_check(model->context, simulator_bytes(network, simulation), view->name,
                      "use a smaller optics.grid or optics.oversample"));
     Simulator simulator;
     const char *activity = arena_format(&scratch, "scoring (%s)", view->name);
     bool *done = NEW(&scratch, bool, count);
     const Query **group = NEW(&scratch, const Query *, count);
     TRY(activity && done && group &&
-        simulator_create(&scratch, network, view, false, most, &simulator));
-    const RandomKey key = random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, view->draw);
-    simulator_load_masks(&simulator, view->draw ? &key : NULL);
+        simulator_create(&scratch, network, simulation, &simulator));
+masks_load(&simulator.masks, simulator.engine, key);
     for (int first = 0; first < count; first++) {
         int members = 0;
         double samples = 0;
@@ -83,8 +80,5 @@ bool network_respond(Model *model, const View *view, const Query *queries, int c
         else
             for (int i = 0; i < members; i++)
                 TRY(propagate_each(&simulator, group[i], activity));
-        const RandomKey query_key = random_bits(key, (uint64_t)network->mask_count + first);
-        finish_query(network, &queries[first], view->draw ? &query_key : NULL);
-    }
-    return true;
+        finish_query(model, &queries[first]); } return engine_check(simulator.engine);
 }

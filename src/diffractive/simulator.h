@@ -2,34 +2,42 @@
 #ifndef ONN_DIFFRACTIVE_SIMULATOR_H
 #define ONN_DIFFRACTIVE_SIMULATOR_H
 
-#include "base/random.h"
 #include "diffractive/input.h"
-#include "diffractive/network.h"
+#include "diffractive/masks.h"
 
 typedef struct {
-    Input input;
-    double *readings, *slopes; // one for each detector
-    float *re, *im;            // one mask's coefficients
+    const View *view;
+    int samples_at_once;
+    bool trains;
+    const RandomKey *bench; // draws the gaps and the wavelength; NULL for a perfect bench
+    // If positive, the light stops after this many gaps of one arm, and the whole grid is one window.
+    int gaps;
+} Simulation;
+
+// For one tile of samples.
+typedef struct {
+    Input *inputs;
+    Source *sources;
+    double *readings, *slopes; // [sample][detector]
 } Workspace;
 
 typedef struct {
-    const Network *network;
+    Network *network;
+    Masks masks;
     Path path;
     Engine *engine;
-    Stage *routes;         // [task][plane]
+    Stage *routes; // [task][plane]
     Workspace *workspaces; // one for each of the engine's workers
 } Simulator;
 
-double simulator_bytes(const Network *network, const View *view, bool trains);
-
-bool simulator_create(Arena *arena, const Network *network, const View *view, bool trains,
-                      int samples_at_once, Simulator *simulator);
-// Takes the network's current phases, with one draw of the spec's noise if `key` is given.
-void simulator_load_masks(const Simulator *simulator, const RandomKey *key);
-// Sends the workspace's input through the task's route, and fills in its readings.
-void simulator_forward(const Simulator *simulator, int worker, int task);
+double simulator_bytes(const Network *network, Simulation simulation);
+// Follow it with `masks_load`.
+bool simulator_create(Arena *arena, Network *network, Simulation simulation, Simulator *simulator);
+// Shapes every input for these images.
+void simulator_place(const Simulator *simulator, const Images *images);
+// Sends the workspace's first `count` inputs through the task's route, and fills in their readings.
+void simulator_forward(const Simulator *simulator, int worker, int task, int count);
 // After `simulator_forward`: adds the gradient that the workspace's slopes imply.
-void simulator_backward(const Simulator *simulator, int worker, int task);
-void simulator_collect(const Simulator *simulator, float *gradient);
+void simulator_backward(const Simulator *simulator, int worker, int task, int count);
 
 #endif

@@ -115,10 +115,12 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
     Share *share = &learner->shares[index];
     Tile *tile = &share->tile;
     const size_t inputs = (size_t)chip->layers[0].inputs, outputs = (size_t)model->output_count;
-    const int start = (int)share_start(step->count, index, learner->share_count);
-    const int end = (int)share_start(step->count, index + 1, learner->share_count);
+    const int start = step->first + (int)share_start(step->end - step->first, index, learner->share_count);
+    const int end = step->first + (int)share_start(step->end - step->first, index + 1, learner->share_count);
     const RandomKey key = random_key(model->spec.train.seed, RANDOM_SAMPLE_CHANCES, step->index);
     memset(share->tallies, 0, sizeof share->tallies);
+if (start == end)
+memset(share->gradient, 0, chip_weight_count(chip) * sizeof(float));
     for (int first = start; first < end; first += TILE_SAMPLES) {
         const int count = MIN(TILE_SAMPLES, end - first);
         const Pick *picks = step->picks + first;
@@ -171,12 +173,12 @@ static void sum_shares(const ChipLearner *learner, size_t count, int part, float
         cblas_saxpy(size, 1, learner->shares[i].gradient + first, 1, gradient + first, 1);
 }
 
-double chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies) {
+bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss) {
     Chip *chip = (Chip *)model;
     ChipLearner *learner = chip->learner;
     Blocks *blocks = &learner->blocks;
     const int jobs = learner->method == RECIPE_FLOAT ? 0 : blocks->count;
-    double loss = 0;
+    *loss = 0;
     blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index),
                 noise_share(chip, step));
 #pragma omp parallel num_threads(model->context->threads)
@@ -192,7 +194,7 @@ double chip_gradient(Model *model, const Step *step, float *gradient, Tally *tal
             sum_shares(learner, chip_weight_count(chip), part, gradient);
         if (learner->method == RECIPE_ROQ_PGL) {
 #pragma omp single
-            loss = lasso_apply(chip, learner->clean_weights, learner->weights, gradient,
+            *loss = lasso_apply(chip, learner->clean_weights, learner->weights, step_leads(step), gradient,
                                learner->scratch);
         }
 #pragma omp for schedule(static, 1) nowait
@@ -210,9 +212,9 @@ double chip_gradient(Model *model, const Step *step, float *gradient, Tally *tal
             tallies[task].samples += share->tallies[task].samples;
             tallies[task].correct += share->tallies[task].correct;
             tallies[task].loss += share->tallies[task].loss;
-            loss += step_sample_weight(model, step, task) * share->tallies[task].loss;
+            *loss += step_sample_weight(model, step, task) * share->tallies[task].loss;
         }
-    return loss;
+    return true;
 }
 
 // Which of `rounds` equal parts of the span from `start` to `end` this step has reached.

@@ -6,7 +6,7 @@
 
 int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
 bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
-double chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies);
+bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss);
 void chip_after_update(Model *model, const Step *step);
 // Leaves every phase and gain on its grid.
 bool chip_finish(Model *model);

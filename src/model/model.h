@@ -33,8 +33,9 @@ typedef struct {
 typedef struct {
     int64_t index;    // over all stages
     int64_t in_stage; // within the current one
-    int count;
-    const Pick *picks;
+    int count; // of the whole batch
+const Pick *picks;
+int first, end; // the part of it that this process takes
 } Step;
 
 // Sums over the samples of one task.
@@ -60,21 +61,27 @@ typedef struct Model Model;
 typedef struct {
     // Training, on data that has been through `prepare`. `begin_stage` allocates what the stage
     // needs; with `resumed`, `state` already holds a checkpoint from within the stage. `gradient`
-    // allocates nothing and returns the whole loss.
+    // leaves the whole loss in `loss`.
     int (*plan)(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
     bool (*begin_stage)(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
-    double (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies);
+    bool (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss);
     void (*after_update)(Model *model, const Step *step); // may be NULL
 
     // Turns the trained state into the stored one. May be NULL.
     bool (*finish)(Model *model);
-    // Takes its start from a trained model of the same family. Needed where `train.from` applies.
+    // Takes its start from a trained model of the same family.
     bool (*start_from)(Model *model, const Model *earlier);
 
-    // Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be NULL.
+    // Becomes `trained`, from whose spec its own differs only in keys that training did not fix.
+bool (*derive)(Model *model, const Model *trained);
+
+// Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be NULL.
     bool (*prepare)(const Model *model, Arena *arena, Samples *samples);
     bool (*respond)(Model *model, const View *view, const Query *queries, int count);
-    OutputRange (*outputs_of)(const Model *model, int task);
+    // Writes an answered query's readings as one draw of the readout's noise leaves them. Needed
+// where keys of the readout apply.
+void (*read_out)(const Model *model, const Noise *noise, int draw, const Query *query, float *readings);
+OutputRange (*outputs_of)(const Model *model, int task);
     int (*decide)(const Model *model, int task, const float *all_readings);
     // The views that an audit compares.
     int (*views)(const Model *model, View *views);
@@ -97,6 +104,7 @@ struct Model {
     TaskShape shapes[MAX_TASKS];
     int output_count;
     bool has_efficiency;
+int usual_draws; // of a sweep
     bool outputs_ignore_task; // so the task can be told from them
     View view;                // what the spec asks for
     View true_view;           // the one nearest to the built device
@@ -110,6 +118,11 @@ static inline int model_most_classes(const Model *model) {
     for (int task = 0; task < model->spec.task_count; task++)
         classes = model->shapes[task].classes > classes ? model->shapes[task].classes : classes;
     return classes;
+}
+
+// True in just one process, which adds the terms that depend on no sample.
+static inline bool step_leads(const Step *step) {
+return step->first == 0 && step->end > 0;
 }
 
 // Tasks take turns in a batch, so this makes the loss the weighted sum of the tasks' means.

@@ -135,7 +135,7 @@ bool run_store_model(Run *run) {
 }
 
 static const char *result_key(Arena *arena, const Run *run, const char *name) {
-    const char *spec = spec_text(arena, &run->model->spec, false);
+    const char *spec = spec_text(arena, &run->model->spec, TEXT_OF_SCORES);
     TRY(spec);
     return arena_format(arena, "%s, tensors %08x, spec %08lx, device %d", name,
                         run->tensor_checksum, crc32_z(0, (const Bytef *)spec, strlen(spec)),

@@ -12,10 +12,11 @@ typedef enum {
     KIND_FLAG,
     KIND_NAME,
     KIND_DATA,
-    KIND_RUN,
+    KIND_PATH, // or "none"
     KIND_GRID,
     KIND_LENGTHS,
     KIND_REGIONS,
+KIND_RESPONSE,
 } KeyKind;
 
 enum {
@@ -23,6 +24,9 @@ enum {
     FOR_MESH = 1 << FAMILY_MESH,
     FOR_ALL = (1 << FAMILY_COUNT) - 1,
     ADJUSTABLE = 1 << FAMILY_COUNT, // may be changed when scoring a trained run
+OF_READOUT = ADJUSTABLE << 1, // acts on the readings, so the light need not be simulated again
+OF_EXPORT = ADJUSTABLE << 2, // changes only the files that `export` writes
+RANDOM = ADJUSTABLE << 3, // a number that, unless zero, makes draws differ
 };
 
 typedef struct {
@@ -53,6 +57,7 @@ static inline bool key_applies(const Key *key, Family family) {
     return key->flags & (1 << family);
 }
 
+Effect key_effect(const Key *key);
 // Zero for a bare name.
 int key_section_length(const Key *key);
 bool key_is_in(const Key *key, const char *section);

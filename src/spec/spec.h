@@ -3,6 +3,7 @@
 #define ONN_SPEC_SPEC_H
 
 #include "base/files.h"
+#include "optics/modulator.h"
 #include "optics/rotations.h"
 #include "optics/transfer.h"
 
@@ -13,7 +14,7 @@ enum {
     MAX_TASKS = 16,
     MAX_LAYERS = 64,
     MAX_DETECTORS = 4096,
-    MAX_KEYS = 80,
+    MAX_KEYS = 128,
     NAME_SIZE = 64,
     AUTOMATIC = -1, // a number that is worked out from the rest of the spec or from the data
 };
@@ -33,9 +34,18 @@ typedef enum {
     RECIPE_FLOAT
 } Recipe;
 
+typedef enum { GREY_RISING, GREY_FALLING } GreyDirection;
+typedef enum { MASK_SET_BINARY, MASK_SET_MULTILEVEL } MaskSet;
+
 typedef struct {
-    int outputs, block;
-} MeshLayerSpec;
+double phase, splitter, shift, gap, wavelength; // of the optics
+double detector, detector_mean, reading, photons; // of the readout
+double gamma, dead, gain; // of a chip
+double crosstalk;
+int bits;
+} Noise;
+
+typedef struct { int outputs, block; } MeshLayerSpec;
 
 typedef struct {
     int count; // zero for automatic
@@ -68,6 +78,7 @@ typedef struct {
     struct {
         int shared, per_task;
     } layers;
+MaskSpec masks;
     struct {
         int size;
         Encoding encoding;
@@ -86,11 +97,19 @@ typedef struct {
     struct {
         int bits, gain_bits;
         double v_max, v_pi, resistance;
-    } control;
-    struct {
-        double phase, detector, reading, splitter, shift;
-        double gamma, crosstalk, dead, gain;
-    } noise;
+char gammas[PATH_MAX]; // empty for none
+} control;
+Noise noise;
+struct {
+int size[2], position[2], bits;
+double pitch, grey_2pi;
+GreyDirection direction;
+char flatness[PATH_MAX]; // empty for none
+} slm;
+struct {
+double base, frame;
+MaskSet mask_set;
+} plate;
     int task_count;
     TaskSpec tasks[MAX_TASKS];
     struct {
@@ -114,7 +133,8 @@ bool spec_read(Context *context, const char *path, Spec *spec);
 // `value` is YAML. With `trained`, keys that a trained model has fixed are refused.
 bool spec_set(Context *context, Spec *spec, const char *key, const char *value, bool trained);
 
-char *spec_text(Arena *arena, const Spec *spec, bool commented);
+typedef enum { TEXT_PLAIN, TEXT_COMMENTED, TEXT_OF_SCORES } TextForm; // the last omits export keys
+char *spec_text(Arena *arena, const Spec *spec, TextForm form);
 // A Markdown table of every key.
 char *spec_reference(Arena *arena);
 
@@ -124,7 +144,11 @@ void spec_blame(Context *context, const Spec *spec, const char *key);
     (context_set_error(context, STATUS_BAD_INPUT, __VA_ARGS__), spec_blame(context, spec, key),    \
      false)
 
-bool spec_has_noise(const Spec *spec);
+// When a key takes effect. An unknown key counts as one of the optics, and `spec_set` refuses it.
+typedef enum { EFFECT_TRAINING, EFFECT_OPTICS, EFFECT_READOUT, EFFECT_EXPORT } Effect;
+Effect spec_key_effect(const Spec *spec, const char *key);
+// Whether any noise with this effect differs from one draw to the next.
+bool spec_is_random(const Spec *spec, Effect effect);
 
 // Refuses an unknown name, listing the known ones.
 bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task);

@@ -8,8 +8,7 @@ enum { COMMENT_COLUMN = 28 };
 
 typedef struct {
     const Spec *spec;
-    bool commented;
-} Content;
+    TextForm form; } Content;
 
 static void write_help(FILE *stream, const Key *key, const char *between_choices) {
     for (int i = 0; key->choices && key->choices[i]; i++)
@@ -22,7 +21,7 @@ static void write_line(FILE *stream, const Content *content, const Key *key, int
     const int section = key_section_length(key);
     int column = fprintf(stream, "%s%s: ", indent, key->path + section + (section > 0));
     column += value_write(stream, key, key_field(key, content->spec, item));
-    if (content->commented && item == 0) {
+    if (content->form == TEXT_COMMENTED && item == 0) {
         fprintf(stream, "%*s# ", MAX(2, COMMENT_COLUMN - column), "");
         write_help(stream, key, " | ");
     }
@@ -49,8 +48,7 @@ static const Key *write_section(FILE *stream, const Content *content, const Key 
 
 static bool write_spec(Context *context, FILE *stream, const void *content) {
     (void)context;
-    for (const Key *key = KEYS; key < KEYS + KEY_COUNT;)
-        if (!key_applies(key, ((const Content *)content)->spec->family))
+const Content *own = content; for (const Key *key = KEYS; key < KEYS + KEY_COUNT;) if (!key_applies(key, own->spec->family) || (own->form == TEXT_OF_SCORES && key->flags & OF_EXPORT))
             key++;
         else if (key_section_length(key) > 0)
             key = write_section(stream, content, key);
@@ -59,8 +57,8 @@ static bool write_spec(Context *context, FILE *stream, const void *content) {
     return true;
 }
 
-char *spec_text(Arena *arena, const Spec *spec, bool commented) {
-    return text_from_writer(arena, write_spec, &(Content){spec, commented});
+char *spec_text(Arena *arena, const Spec *spec, TextForm form) {
+    return text_from_writer(arena, write_spec, &(Content){spec, form});
 }
 
 static bool write_reference(Context *context, FILE *stream, const void *content) {

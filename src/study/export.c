@@ -28,7 +28,7 @@ json_t *export_run(Arena *arena, Run *run, const char *format, const char *folde
     while (length > 1 && folder[length - 1] == '/')
         length--;
     char *partial = arena_format(arena, "%.*s.%ld.partial", length, folder, (long)gettid());
-    const char *spec = spec_text(arena, &model->spec, false);
+    const char *spec = spec_text(arena, &model->spec, TEXT_PLAIN);
     TRY(partial && spec && folder_create(context, partial) &&
         arena_adopt(arena, partial, remove_folder));
     json_t *manifest = json_hold(arena, json_pack("{s:i, s:s?, s:s}", "format", EXPORT_FORMAT,

@@ -57,7 +57,7 @@ bool propagate(Context *context, Gap gap, Method *method, double *fresnel_differ
         const int worker = omp_get_thread_num();
         double power;
         engine->ops->enter(engine, worker,
-                           &(Source){{rows, columns}, in + i * area, {identity, identity}});
+                           &(Source){{rows, columns}, in + i * area, {identity, identity}}, 1);
         engine->ops->detect(engine, worker, &power);
         engine->ops->read_window(engine, worker, 0, out + i * area);
     }

@@ -96,7 +96,7 @@ static bool score_point(const Sweep *sweep, int point, json_t *points) {
     json_t *set = json_hold(&scratch, json_object()), *tasks = json_hold(&scratch, json_object());
     Model *model = model_at(&scratch, sweep, point, set);
     TRY(model && tasks);
-    const int draws = spec_has_noise(&model->spec) ? sweep->draws : 1,
+    const int draws = spec_is_random(&model->spec, EFFECT_OPTICS) ? sweep->draws : 1,
               count = model->spec.task_count;
     double means[MAX_TASKS] = {0}, squares[MAX_TASKS] = {0};
     View view = model->view;

@@ -54,7 +54,7 @@ static void remove_matching(const char *path, const char *pattern) {
 static bool check_same_spec(Arena *arena, const Run *run, const char *path, const char *wanted) {
     Spec *spec = NEW(arena, Spec, 1);
     TRY(spec && spec_read(arena->context, path, spec));
-    const char *stored = spec_text(arena, spec, false);
+    const char *stored = spec_text(arena, spec, TEXT_PLAIN);
     TRY(stored);
     for (; *wanted || *stored;
          wanted += strcspn(wanted, "\n") + 1, stored += strcspn(stored, "\n") + 1)
@@ -77,7 +77,7 @@ bool claim_folder(Arena *arena, const Run *run, StartMode mode) {
         return REFUSE(context, "another training is using %s", run->folder);
     TRY(claim_check(context, run->folder, mode));
     const char *path = run_path(arena, run, SPEC_FILE), *masks = run_path(arena, run, "masks");
-    const char *text = spec_text(arena, &run->model->spec, false);
+    const char *text = spec_text(arena, &run->model->spec, TEXT_PLAIN);
     TRY(path && masks && text);
     remove_matching(run->folder, "*.[0-9]*.partial");
     remove_matching(masks, "*.png.[0-9]*.partial");

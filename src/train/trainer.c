@@ -65,9 +65,9 @@ static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_s
     Model *model = trainer->run.model;
     TrainingState *state = &trainer->state;
     const double start = omp_get_wtime();
-    const Step step = {state->counters.step, in_stage, model->spec.train.batch, trainer->picks};
-    batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
-    const double loss = model->ops->gradient(model, &step, trainer->gradient, state->tallies);
+    const Step step = {state->counters.step, in_stage, model->spec.train.batch, trainer->picks, 0, model->spec.train.batch}; batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
+    double loss;
+TRY(model->ops->gradient(model, &step, trainer->gradient, state->tallies, &loss));
     if (!isfinite(loss) || !update_parameters(trainer, stage, in_stage))
         return FAIL(model->context,
                     "training diverged at step %lld; lower train.rate or the weights in the loss",

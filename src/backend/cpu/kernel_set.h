@@ -3,13 +3,14 @@
 #define ONN_BACKEND_CPU_KERNEL_SET_H
 
 #include "backend/adam.h"
-#include "backend/engine.h"
+#include "backend/forms.h"
 #include "backend/mesh_kernels.h"
 
 typedef struct {
     Engine *(*engine_create)(Arena *arena, const Path *path);
     double (*engine_bytes)(const Context *context, const Path *path, bool separable);
-    // re + i im = amplitude * exp(i (phase + spread * normal))
+    Forms *(*forms_create)(Arena *arena, Forms outline);
+// re + i im = amplitude * exp(i (phase + spread * normal))
     void (*polar)(const float *phases, float amplitude, float spread, RandomKey key, size_t count,
                   float *re, float *im);
     // Returns false if any new parameter is not finite.
@@ -22,6 +23,7 @@ const KernelSet *kernel_set(const Context *context);
 
 #ifdef KERNEL_NAME
 extern const MeshKernels KERNEL_NAME(MESH_KERNELS);
+Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline);
 Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path);
 double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, bool separable);
 #endif

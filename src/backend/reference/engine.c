@@ -14,8 +14,8 @@ typedef struct {
     const Path *path;
     int rows, columns;
     size_t samples, pixels;
-    Complex *arms, *leaving, *masks, *masked, *matrix, *product;
-    double *gradients;
+    Complex *arms, *leaving, *masks, *arrived, *matrix, *product;
+double *gradients; // [mask][pixel][part]
 } ReferenceEngine;
 
 static const Complex ONE = 1, ZERO = 0;
@@ -67,8 +67,7 @@ static void set_mask(Engine *base, int mask, const float *re, const float *im) {
         engine->masks[mask * engine->pixels + i] = complex_of(re[i], im[i]);
 }
 
-static void enter(Engine *base, int worker, const Source *source) {
-    (void)worker;
+static void enter(Engine *base, int worker, const Source *source, int count) { (void)worker; (void)count;
     ReferenceEngine *engine = (ReferenceEngine *)base;
     for (size_t i = 0; i < engine->samples; i++) {
         const int row = source->index[0][i / engine->columns];
@@ -92,18 +91,22 @@ static void cross_stage(ReferenceEngine *engine, const Stage *stage, bool adjoin
     for (int b = 0; b < stage->branch_count; b++) {
         const Branch branch = stage->branches[b];
         const int from = adjoint ? branch.to : branch.from, to = adjoint ? branch.from : branch.to;
-        Complex *masked = engine->masked + branch.mask * samples;
+        Complex *arrived = engine->arrived + branch.mask * samples;
         lit[to] = true;
         for (size_t i = 0; i < samples; i++) {
             const size_t pixel = pixel_of(engine, branch.mask, i);
             const Complex arriving = engine->arms[from * samples + i];
-            if (adjoint)
-                engine->gradients[pixel] += creal(conj(arriving) * I * masked[i]);
-            else
-                masked[i] = arriving * engine->masks[pixel];
-            engine->leaving[to * samples + i] +=
-                adjoint ? arriving * conj(engine->masks[pixel]) : masked[i];
-        }
+            const Complex coefficient = engine->masks[pixel];
+if (!adjoint) {
+arrived[i] = arriving;
+} else if (engine->path->of_coefficients) {
+engine->gradients[2 * pixel] += creal(conj(arriving) * arrived[i]);
+engine->gradients[2 * pixel + 1] += creal(conj(arriving) * I * arrived[i]);
+} else {
+engine->gradients[2 * pixel] += creal(conj(arriving) * I * coefficient * arrived[i]);
+}
+engine->leaving[to * samples + i] += arriving * (adjoint ? conj(coefficient) : coefficient);
+}
     }
     for (int arm = 0; arm < engine->path->arm_count; arm++)
         if (lit[arm])
@@ -121,9 +124,7 @@ static void backward(Engine *base, int worker, const Stage *stage) {
     cross_stage((ReferenceEngine *)base, stage, true);
 }
 
-static size_t window_area(const Window *window) {
-    return (size_t)window->size[0] * window->size[1];
-}
+
 
 static size_t window_sample(const ReferenceEngine *engine, const Window *window, size_t i) {
     return (window->start[0] + i / window->size[1]) * engine->columns + window->start[1] +
@@ -163,22 +164,21 @@ static void reflect(Engine *base, int worker, const double *slopes) {
     propagate(engine, engine->path->gap_count - 1, true, engine->leaving, engine->arms);
 }
 
-static void collect(Engine *base, int mask, float *gradient) {
+static void collect(Engine *base, int mask, int part, float *gradient) {
     ReferenceEngine *engine = (ReferenceEngine *)base;
-    double *sums = engine->gradients + mask * engine->pixels;
+    double *sums = engine->gradients + 2 * engine->pixels * mask + part;
     for (size_t i = 0; i < engine->pixels; i++) {
-        gradient[i] = (float)sums[i];
-        sums[i] = 0;
+        gradient[i] = (float)sums[2 * i]; sums[2 * i] = 0;
     }
 }
 
 static const EngineOps OPS = {set_mask,    enter,   forward,  detect,
-                              read_window, reflect, backward, collect};
+                              read_window, reflect, backward, collect, NULL};
 
 double reference_engine_bytes(const Path *path) {
     const double rows = path->pixels[0] * path->oversampling;
     const double columns = path->pixels[1] * path->oversampling;
-    const double fields = 2.0 * path->arm_count + 2.5 * path->mask_count + path->gap_count + 1;
+    const double fields = 2.0 * path->arm_count + 3.0 * path->mask_count + path->gap_count + 1;
     return sizeof(Complex) * (fields * rows * columns + square(MAX(rows, columns)));
 }
 
@@ -189,12 +189,12 @@ Engine *reference_engine_create(Arena *arena, const Path *path) {
     const int columns = path->pixels[1] * path->oversampling;
     const size_t samples = (size_t)rows * columns, longest = MAX(rows, columns);
     const size_t pixels = (size_t)path->pixels[0] * path->pixels[1];
-    *engine = (ReferenceEngine){{&OPS, 1}, path, rows, columns, samples, .pixels = pixels};
+    *engine = (ReferenceEngine){{&OPS, 1, 1}, path, rows, columns, samples, .pixels = pixels};
     TRY(engine->arms = NEW(arena, Complex, samples * path->arm_count));
     TRY(engine->leaving = NEW(arena, Complex, samples * path->arm_count));
     TRY(engine->masks = NEW(arena, Complex, pixels * path->mask_count));
-    TRY(engine->masked = NEW(arena, Complex, samples * path->mask_count));
-    TRY(engine->gradients = NEW(arena, double, pixels * path->mask_count));
+    TRY(engine->arrived = NEW(arena, Complex, samples * path->mask_count));
+    TRY(engine->gradients = NEW(arena, double, 2 * pixels * path->mask_count));
     TRY(engine->matrix = NEW(arena, Complex, longest * longest));
     TRY(engine->product = NEW(arena, Complex, samples));
     return &engine->base;

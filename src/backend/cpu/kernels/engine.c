@@ -67,14 +67,13 @@ static void set_mask(Engine *base, int mask, const float *re, const float *im) {
         }
 }
 
-static void collect_square(const CpuEngine *engine, const Square *square, int mask,
-                           float *gradient) {
+static void collect_square(const CpuEngine *engine, const Square *square, int mask, int part, float *gradient) {
     const int *pixels = engine->path->pixels, factor = engine->path->oversampling;
     Vec rows[LANES] = {0};
     for (int w = 0; w < engine->base.workers; w++)
         for (int k = 0; k < sample_strips(engine, square); k++)
             for (int i = 0; i < square->size[square->axis]; i++) {
-                Vec *source = engine->workers[w].gradients[mask] + mask_entry(engine, square, k, i);
+                Vec *source = engine->workers[w].gradients[mask] + part + gradient_parts(engine->path) * mask_entry(engine, square, k, i);
                 if (factor == 1)
                     rows[i] += *source;
                 else
@@ -89,13 +88,13 @@ static void collect_square(const CpuEngine *engine, const Square *square, int ma
         store_part(corner + (size_t)i * pixels[1], rows[i], square->size[1]);
 }
 
-static void collect(Engine *base, int mask, float *gradient) {
+static void collect(Engine *base, int mask, int part, float *gradient) {
     const CpuEngine *engine = (CpuEngine *)base;
     const int axis = plane_axis(engine, engine->path->mask_planes[mask]);
     for (int strip = 0; strip < strip_count(engine->path->pixels[!axis]); strip++)
         for (int first = 0; first < engine->path->pixels[axis]; first += LANES) {
             const Square square = square_at(engine, axis, strip, first);
-            collect_square(engine, &square, mask, gradient);
+            collect_square(engine, &square, mask, part, gradient);
         }
 }
 
@@ -107,8 +106,7 @@ static const EngineOps OPS = {
     KERNEL_NAME(read_window),
     KERNEL_NAME(reflect),
     KERNEL_NAME(backward),
-    collect,
-};
+    collect, NULL, };
 
 static int worker_count(const Context *context, const Path *path) {
     const double rows = path->pixels[0] * path->oversampling;
@@ -124,7 +122,7 @@ double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, b
                  columns = path->pixels[1] * factor + LANES;
     const double field = 8 * rows * columns, masks = field / factor * path->mask_count;
     const double each_worker =
-        field * padded * path->arm_count + path->trains * masks * (factor + 0.5);
+        field * padded * path->arm_count + path->trains * masks * (factor + 0.5 * gradient_parts(path));
     const double kernels = separable ? 0 : field * (square(padded) + 2) * path->gap_count;
     const double lines = 3 * 2.2 * MAX(rows, columns) * sizeof(ComplexVec) * context->threads;
     return masks + each_worker * worker_count(context, path) + kernels + lines;
@@ -161,9 +159,8 @@ static bool create_worker(Arena *arena, const CpuEngine *engine, Worker *worker)
     }
     if (!path->trains)
         return true;
-    worker->masked = allocate_per_mask(arena, engine, sizeof(ComplexVec) * path->oversampling);
-    worker->gradients = allocate_per_mask(arena, engine, sizeof(Vec));
-    return worker->masked && worker->gradients;
+    worker->arrived =  allocate_per_mask(arena, engine, sizeof(ComplexVec) * path->oversampling);
+    worker->gradients = allocate_per_mask(arena, engine, sizeof(Vec) * gradient_parts(path)); return worker->arrived && worker->gradients;
 }
 
 // One plan serves all gaps, since the end of one transform is fused with the start of the next.
@@ -197,7 +194,7 @@ Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path) {
     TRY(engine);
     const int workers = worker_count(arena->context, path);
     *engine = (CpuEngine){
-        .base = {&OPS, workers},
+        .base = {&OPS, workers, 1},
         .path = path,
         .samples = {path->pixels[0] * path->oversampling, path->pixels[1] * path->oversampling},
         .separable = !path->gaps[0]->plane,

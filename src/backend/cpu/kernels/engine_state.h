@@ -19,8 +19,8 @@ typedef struct {
 
 typedef struct {
     Field arms[MAX_ARMS];
-    ComplexVec **masked;       // for each mask, the field just after it: [strip][sample]
-    Vec **gradients;           // for each mask: [strip][pixel]
+    ComplexVec **arrived; // for each mask, the field just before it: [strip][sample]
+    Vec **gradients;           // for each mask: [strip][pixel][part]
     size_t *source_offsets[2]; // gather the distinct values of the source into lines
     bool at_source;            // one axis of the field still holds only those distinct values
     Scratch *scratch;          // one for each thread of the team
@@ -48,6 +48,10 @@ INLINE int plane_axis(const CpuEngine *engine, int plane) {
     return turned ? AXIS_ROWS : AXIS_COLUMNS;
 }
 
+INLINE int gradient_parts(const Path *path) {
+return path->of_coefficients ? 2 : 1;
+}
+
 // Entries in a strip of a mask or its gradient.
 INLINE size_t mask_strip_size(const CpuEngine *engine, int axis) {
     return (size_t)(engine->plans[axis].occupied / engine->path->oversampling);
@@ -57,7 +61,7 @@ INLINE size_t point_offset(const Field *field, int axis, int point) {
     return (size_t)(field_point(field, axis, 0, point) - field->points) * sizeof(ComplexVec);
 }
 
-void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source);
+void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int count);
 void KERNEL_NAME(forward)(Engine *base, int worker, const Stage *stage);
 void KERNEL_NAME(detect)(Engine *base, int worker, double *powers);
 void KERNEL_NAME(read_window)(Engine *base, int worker, int index, float complex *field);

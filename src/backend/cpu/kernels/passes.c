@@ -134,7 +134,8 @@ static void enter_strip(const Pass *pass, int strip, Scratch *scratch) {
     begin_gap(pass, 0, strip, scratch->line, scratch);
 }
 
-void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source) {
+void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int count) {
+(void)count;
     Pass pass = pass_at(base, worker, -1);
     const CpuEngine *engine = pass.engine;
     const Field *field = pass.worker->arms;
@@ -157,16 +158,16 @@ static MaskStrip mask_strip(const Pass *pass, int mask, int strip) {
     const size_t first = strip * mask_strip_size(pass->engine, pass->axis);
     return (MaskStrip){
         pass->engine->masks[mask] + first,
-        path->trains ? pass->worker->masked[mask] + first * path->oversampling : NULL,
-        pass->backward ? pass->worker->gradients[mask] + first : NULL, path->oversampling};
+        path->trains ? pass->worker->arrived[mask] + first * path->oversampling : NULL,
+        pass->backward ? pass->worker->gradients[mask] + first * gradient_parts(path) : NULL, gradient_parts(path), path->oversampling};
 }
 
 static Prefetch mask_prefetch(const Pass *pass, int mask, int strip) {
     const MaskStrip part = mask_strip(pass, mask, strip);
     const size_t bytes = mask_strip_size(pass->engine, pass->axis) * sizeof(ComplexVec);
     return (Prefetch){{span_of(part.coefficients, bytes),
-                       span_of(part.masked, bytes * part.oversampling),
-                       span_of(part.gradient, bytes / 2)}};
+                       span_of(part.arrived, bytes * part.oversampling),
+                       span_of(part.gradient, bytes / 2 * part.gradient_parts)}};
 }
 
 static void stage_strip(const Pass *pass, int strip, Scratch *scratch) {

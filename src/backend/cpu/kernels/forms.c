@@ -1,0 +1,152 @@
+// BLAS finds the forms. Applying them is ours, with a sample in each lane, because images are
+// mostly dark: a pair of pixels costs nothing unless both are lit in some lane.
+#include "backend/cpu/kernel_set.h"
+#include "backend/cpu/kernels/vector.h"
+#include "base/numeric.h"
+
+#include <cblas.h>
+
+enum {
+    GROUP = 10, // windows whose sums stay in registers together
+    BUNDLES = 128 / LANES, // vectors of samples that share one reading of the forms
+};
+
+typedef struct {
+    int count, next; // lit pixels, and the first whose row is still to do
+    int *lit;
+    Vec *values;
+    Vec sums[GROUP];
+} Bundle;
+
+typedef struct {
+    Forms base;
+    Context *context;
+    float *triangles; // [group][row][column from the row on][window]; diagonal entries count once
+    Bundle *bundles; // [worker][BUNDLES]
+    int first, end; // the windows of this round
+    float complex **responses; // [window][dimension][area]
+} CpuForms;
+
+static float *triangle_row(const CpuForms *forms, int group, size_t row) {
+    const size_t size = (size_t)forms->base.dimension;
+    // Counted as if the row began at column zero.
+    return forms->triangles + GROUP * (group * size * (size + 1) / 2 + row * size - row * (row + 1) / 2);
+}
+
+static bool begin(Forms *base, Arena *arena, int first, int end) {
+    CpuForms *forms = (CpuForms *)base;
+    forms->first = first;
+    forms->end = end;
+    TRY(forms->responses = NEW(arena, float complex *, end));
+    for (int w = first; w < end; w++)
+        TRY(forms->responses[w] = NEW(arena, float complex, base->dimension * window_area(&base->path->windows[w])));
+    return true;
+}
+
+static void keep(Forms *base, int worker, int pixel, int count) {
+    const CpuForms *forms = (CpuForms *)base;
+    for (int w = forms->first; w < forms->end; w++) {
+        const size_t area = window_area(&base->path->windows[w]);
+        float complex *field = forms->responses[w] + pixel * area;
+        base->engine->ops->read_window(base->engine, worker, w, field);
+        for (size_t i = 0; base->dimension > base->pixels && i < count * area; i++) // to an input of i
+            field[base->pixels * area + i] = complex_of(-cimagf(field[i]), crealf(field[i]));
+    }
+}
+
+static bool end(Forms *base) {
+    const CpuForms *forms = (CpuForms *)base;
+    SCOPED_ARENA(scratch, forms->context);
+    const int size = base->dimension, count = forms->end - forms->first;
+    const size_t area = (size_t)size * size;
+    float *squares = NEW(&scratch, float, area * count);
+    TRY(squares);
+#pragma omp parallel num_threads(base->workers)
+    {
+#pragma omp for schedule(dynamic)
+        for (int i = 0; i < count; i++) {
+            const int length = 2 * (int)window_area(&base->path->windows[forms->first + i]);
+            cblas_ssyrk(CblasRowMajor, CblasUpper, CblasNoTrans, size, length, 2 * base->scale,
+                        (const float *)forms->responses[forms->first + i], length, 0, squares + i * area, size);
+        }
+#pragma omp for schedule(dynamic, 8)
+        for (int row = 0; row < size; row++)
+            for (int w = forms->first; w < forms->end; w++) {
+                const float *from = squares + (w - forms->first) * area + (size_t)row * size;
+                float *to = triangle_row(forms, w / GROUP, (size_t)row) + w % GROUP;
+                for (int column = row; column < size; column++)
+                    to[column * GROUP] = from[column] / (column == row ? 2.0F : 1.0F);
+            }
+    }
+    return true;
+}
+
+static void fill_bundle(const float *inputs, int size, int lanes, Bundle *bundle) {
+    bundle->count = 0;
+    for (int first = 0; first < size; first += LANES) {
+        Vec square[LANES];
+        IntVec lit = {0};
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            square[lane] = lane < lanes ? load_part(inputs + (size_t)lane * size + first, (size_t)(size - first)) : splat(0);
+            lit |= square[lane] != 0;
+        }
+        transpose(square);
+        for (int i = 0; i < LANES; i++)
+            if (lit[i]) {
+                bundle->lit[bundle->count] = (first + i) * GROUP;
+                bundle->values[bundle->count++] = square[i];
+            }
+    }
+}
+
+static void add_row(const float *row, Bundle *bundle) {
+    Vec sums[GROUP] = {0};
+    for (int i = bundle->next; i < bundle->count; i++) {
+        const float *entry = row + bundle->lit[i];
+        const Vec value = bundle->values[i];
+        UNROLLED for (int w = 0; w < GROUP; w++) {
+            sums[w] += entry[w] * value;
+        }
+    }
+    const Vec own = bundle->values[bundle->next++];
+    UNROLLED for (int w = 0; w < GROUP; w++) {
+        bundle->sums[w] += sums[w] * own;
+    }
+}
+
+static void apply(Forms *base, int worker, const float *inputs, int count, float *powers) {
+    const CpuForms *forms = (CpuForms *)base;
+    const int size = base->dimension, windows = base->path->window_count;
+    Bundle *bundles = forms->bundles + worker * BUNDLES, *last = bundles + (count - 1) / LANES;
+    for (int first = 0; first < count; first += LANES)
+        fill_bundle(inputs + (size_t)first * size, size, count - first, &bundles[first / LANES]);
+    for (int group = 0; group * GROUP < windows; group++) {
+        for (Bundle *bundle = bundles; bundle <= last; bundle++) {
+            bundle->next = 0;
+            memset(bundle->sums, 0, sizeof bundle->sums);
+        }
+        for (int row = 0; row < size; row++)
+            for (Bundle *bundle = bundles; bundle <= last; bundle++)
+                if (bundle->next < bundle->count && bundle->lit[bundle->next] == row * GROUP)
+                    add_row(triangle_row(forms, group, (size_t)row), bundle);
+        for (int i = 0; i < count; i++)
+            for (int w = group * GROUP; w < MIN(windows, (group + 1) * GROUP); w++)
+                powers[(size_t)i * windows + w] = bundles[i / LANES].sums[w % GROUP][i % LANES];
+    }
+}
+
+Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline) {
+    static const FormsOps OPS = {begin, keep, end, apply};
+    CpuForms *forms = NEW(arena, CpuForms, 1);
+    TRY(forms);
+    outline.ops = &OPS;
+    outline.workers = arena->context->threads;
+    outline.tile = BUNDLES * LANES;
+    const size_t size = (size_t)outline.dimension, groups = (size_t)divide_up(outline.path->window_count, GROUP);
+    *forms = (CpuForms){outline, arena->context, NEW(arena, float, groups * GROUP * size * (size + 1) / 2),
+                        .bundles = NEW(arena, Bundle, (size_t)outline.workers * BUNDLES)};
+    TRY(forms->triangles && forms->bundles);
+    for (Bundle *bundle = forms->bundles; bundle < forms->bundles + outline.workers * BUNDLES; bundle++)
+        TRY((bundle->lit = NEW(arena, int, size)) && (bundle->values = NEW(arena, Vec, size)));
+    return &forms->base;
+}

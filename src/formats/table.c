@@ -1,0 +1,319 @@
+#include "formats/table.h"
+
+#include "base/numeric.h"
+
+#include <csv.h>
+#include <ctype.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_COLUMNS = 1 << 22, MOST_TITLE_LINES = 100, LINES_SAMPLED = 7 };
+static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
+
+struct TableRow {
+    const Table *table;
+    const TableLine *line;
+    struct csv_parser parser;
+    char *storage, *end, **cells;
+    int count, capacity; // `count` leaves out empty cells at the end
+    int seen;
+};
+
+// Programs on old Macs end lines with a carriage return alone.
+static char line_ending(const char *text, size_t size) {
+    return memchr(text, '\n', size) ? '\n' : '\r';
+}
+
+static bool is_empty(const char *text, size_t length) {
+    while (length > 0 && strchr(" \t\r,;|\"", text[length - 1]))
+        length--;
+    return length == 0;
+}
+
+// With NULL `lines`, only counts them.
+static size_t find_lines(const char *text, size_t size, TableLine *lines) {
+    const char *end = text + size, ending = line_ending(text, size);
+    size_t count = 0;
+    for (int number = 1; text < end && number < INT_MAX; number++) {
+        const char *stop = memchr(text, ending, (size_t)(end - text));
+        size_t length = (size_t)((stop ? stop : end) - text);
+        const char *next = text + length + 1;
+        while (length > 0 && (text[length - 1] == '\r' || text[length - 1] == ' '))
+            length--;
+        if (!is_empty(text, length)) {
+            if (lines)
+                lines[count] = (TableLine){text, length, number};
+            count++;
+        }
+        text = next;
+    }
+    return count;
+}
+
+static size_t occurrences(const TableLine *line, char separator) {
+    size_t count = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < line->length; i++) {
+        quoted ^= line->text[i] == '"';
+        count += !quoted && line->text[i] == separator;
+    }
+    return count;
+}
+
+// A comma may be a decimal mark and a blank may be padding, so the others come first.
+static char find_separator(const TableLine *lines, int count) {
+    const int sampled = MIN(count, LINES_SAMPLED);
+    for (const char *separator = "\t;|,"; *separator; separator++) {
+        int holding = 0;
+        for (int i = 0; i < sampled; i++)
+            holding += occurrences(&lines[count - 1 - i], *separator) > 0;
+        if (2 * holding > sampled)
+            return *separator;
+    }
+    return ' ';
+}
+
+static void take_cell(void *text, size_t length, void *user) {
+    TableRow *row = user;
+    if ((length == 0 && row->table->separator == ' ') || row->seen == row->capacity)
+        return;
+    row->cells[row->seen++] = row->end;
+    if (length > 0) {
+        memcpy(row->end, text, length);
+        row->count = row->seen;
+    }
+    row->end[length] = '\0';
+    row->end += length + 1;
+}
+
+static int is_padding(unsigned char letter) {
+    return letter == ' ';
+}
+
+static void split_line(TableRow *row, const TableLine *line) {
+    row->line = line;
+    row->end = row->storage;
+    row->count = row->seen = 0;
+    csv_parse(&row->parser, line->text, line->length, take_cell, NULL, row);
+    csv_fini(&row->parser, take_cell, NULL, row);
+}
+
+static void release_parser(void *parser) {
+    csv_free(parser);
+}
+
+TableRow *table_row_create(Arena *arena, const Table *table) {
+    size_t longest = 0;
+    for (int i = 0; i < table->rows; i++)
+        longest = MAX(longest, table->lines[i].length);
+    TableRow *row = NEW(arena, TableRow, 1);
+    TRY(row);
+    *row = (TableRow){table, .capacity = (int)MIN(longest + 1, MOST_COLUMNS)};
+    TRY(row->storage = NEW(arena, char, longest + 2));
+    TRY(row->cells = NEW(arena, char *, row->capacity));
+    csv_init(&row->parser, 0);
+    csv_set_delim(&row->parser, (unsigned char)table->separator);
+    csv_set_space_func(&row->parser, is_padding);
+    return arena_adopt(arena, &row->parser, release_parser) ? row : NULL;
+}
+
+const char *table_text(const TableRow *row, int column) {
+    return column < row->count ? row->cells[column] : "";
+}
+
+static bool parse_number(const TableRow *row, int column, double *value) {
+    const char *text = table_text(row, column);
+    char copy[64], *end;
+    const bool minus = strncmp(text, "\u2212", strlen("\u2212")) == 0;
+    const size_t length = strlen(text += minus ? strlen("\u2212") : 0);
+    if (length == 0 || length >= sizeof copy)
+        return false;
+    memcpy(copy, text, length + 1);
+    if (strchr(copy, ','))
+        *strchr(copy, ',') = '.';
+    *value = strtod(copy, &end) * (minus ? -1 : 1);
+    return !*end;
+}
+
+bool table_is_number(const TableRow *row, int column) {
+    double value;
+    return parse_number(row, column, &value);
+}
+
+bool table_blame(Context *context, const TableRow *row) {
+    return BLAME(context, "%s:%d", row->table->path, row->line->number);
+}
+
+static bool blame_cell(Context *context, const TableRow *row, int column) {
+    if (row->table->names)
+        context_prefix_error(context, "column %d (%.40s)", column + 1, row->table->names[column]);
+    else
+        context_prefix_error(context, "column %d", column + 1);
+    return table_blame(context, row);
+}
+
+bool table_number(Context *context, const TableRow *row, int column, double *value) {
+    const char *text = table_text(row, column), *comma = strchr(text, ',');
+    if (!parse_number(row, column, value) || !isfinite(*value))
+        return REFUSE(context, *text ? "'%.40s' is not a finite number" : "the cell is empty%s", text) ||
+               blame_cell(context, row, column);
+    if (comma && row->table->separator == ',' && strlen(comma) == 4 && *text != '0')
+        return REFUSE(context, "the comma in '%.40s' could mark thousands or decimals; use a point", text) ||
+               blame_cell(context, row, column);
+    return true;
+}
+
+bool table_integer(Context *context, const TableRow *row, int column, int low, int high, int *value) {
+    double number;
+    TRY(table_number(context, row, column, &number));
+    if (number < low || number > high || number != floor(number))
+        return REFUSE(context, "%g is not a whole number from %d to %d", number, low, high) ||
+               blame_cell(context, row, column);
+    *value = (int)number;
+    return true;
+}
+
+bool table_row_load(Context *context, TableRow *row, int index) {
+    split_line(row, &row->table->lines[index]);
+    const int columns = row->table->columns;
+    return (row->count <= columns && row->seen >= columns) ||
+           REFUSE(context, "the row has %d cells, but the table has %d columns", row->count, columns) ||
+           table_blame(context, row);
+}
+
+bool table_row_bytes(const Table *table, int index, uint8_t *values) {
+    const unsigned char *text = (const unsigned char *)table->lines[index].text,
+                        *end = text + table->lines[index].length;
+    const unsigned char separator = (unsigned char)table->separator;
+    // Dark pixels come in long runs.
+    const unsigned char zeros[8] = {'0', separator, '0', separator, '0', separator, '0', separator};
+    for (const uint8_t *last = values + table->columns - 1; text < end; text++) {
+        for (; end - text > 8 && last - values >= 4 && memcmp(text, zeros, 8) == 0; text += 8, values += 4)
+            memset(values, 0, 4);
+        const unsigned char *start = text;
+        unsigned value = 0;
+        for (; text < end && *text - (unsigned)'0' < 10 && value < 256; text++)
+            value = 10 * value + *text - '0';
+        if (text == start || value > 255)
+            return false;
+        *values = (uint8_t)value;
+        if (values++ == last || text == end || *text != separator)
+            return values > last && text == end;
+    }
+    return false;
+}
+
+// pandas numbers the columns that have no names.
+static bool counts_up(const TableRow *row) {
+    int next = 0, named = 0;
+    for (int column = 0; column < row->count; column++) {
+        double value;
+        if (!parse_number(row, column, &value))
+            named++;
+        else if (value != next++)
+            return false;
+    }
+    return next >= (named ? 4 : 9);
+}
+
+static bool holds_data(const TableRow *row) {
+    int numbers = 0;
+    for (int column = 0; column < row->count; column++)
+        numbers += table_is_number(row, column);
+    return row->count > 1 && 2 * numbers >= row->count && !counts_up(row) && *row->line->text != '#';
+}
+
+static bool take_names(Arena *arena, const TableRow *header, Table *table) {
+    const int skipped = header->count > table->columns && strcmp(header->cells[0], "#") == 0;
+    table->columns = MAX(table->columns, header->count - skipped);
+    TRY(table->names = NEW(arena, char *, table->columns));
+    char *storage = NEW(arena, char, header->line->length + table->columns + 1);
+    TRY(storage);
+    for (int column = 0; column < table->columns; column++) {
+        const char *name = table_text(header, column + skipped);
+        table->names[column] = storage;
+        for (name += strspn(name, "# "); *name; name++)
+            *storage++ = (char)tolower((unsigned char)*name);
+        storage++;
+    }
+    return true;
+}
+
+// The header is the line above the data with the most cells, so titles and units are passed over.
+static bool find_header(Arena *arena, Table *table) {
+    SCOPED_ARENA(scratch, arena->context);
+    TableRow *row = table_row_create(&scratch, table);
+    TRY(row);
+    int first = 0, header = 0, most = 0;
+    for (; first < MIN(table->rows, MOST_TITLE_LINES); first++) {
+        split_line(row, &table->lines[first]);
+        if (holds_data(row))
+            break;
+        if (row->count > most) {
+            header = first;
+            most = row->count;
+        }
+    }
+    if (first == MIN(table->rows, MOST_TITLE_LINES))
+        return REFUSE(arena->context, "%s: found no rows of numbers in two or more columns", table->path);
+    if (row->count == MOST_COLUMNS)
+        return REFUSE(arena->context, "%s: the limit is %d columns", table->path, MOST_COLUMNS);
+    table->columns = row->count;
+    if (most >= MAX(2, table->columns - 1)) {
+        split_line(row, &table->lines[header]);
+        TRY(take_names(arena, row, table));
+    }
+    table->lines += first;
+    table->rows -= first;
+    return true;
+}
+
+bool table_read(Arena *arena, const char *path, Table *table) {
+    Bytes bytes;
+    *table = (Table){.path = arena_format(arena, "%s", path)};
+    TRY(table->path && file_map(arena, path, &bytes));
+    const size_t mark = bytes.size >= 3 && memcmp(bytes.data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    const char *text = (const char *)bytes.data + mark;
+    const size_t size = bytes.size - mark;
+    if (memchr(text, 0, size))
+        return REFUSE(arena->context, "%s: not plain text; save it as CSV in UTF-8", path);
+    table->rows = (int)find_lines(text, size, NULL);
+    TRY(memory_check(arena->context, (double)table->rows * sizeof(TableLine), path, "use fewer rows"));
+    TableLine *lines = NEW(arena, TableLine, table->rows);
+    TRY(table->lines = lines);
+    find_lines(text, size, lines);
+    table->separator = find_separator(lines, table->rows);
+    return find_header(arena, table);
+}
+
+static bool is_named(const char *heading, const char *name) {
+    for (; *name; name++, heading++)
+        if (*heading != *name && !(*name == '_' && (*heading == ' ' || *heading == '-')))
+            return false;
+    heading += strspn(heading, " ");
+    return !*heading || strchr("([/", *heading);
+}
+
+int table_find(const Table *table, const char *const *names) {
+    for (; table->names && *names; names++)
+        for (int column = 0; column < table->columns; column++)
+            if (is_named(table->names[column], *names))
+                return column;
+    return -1;
+}
+
+bool table_require(Context *context, const Table *table, const char *name, int *column) {
+    *column = table_find(table, (const char *const[]){name, NULL});
+    return *column >= 0 || REFUSE(context, "%s: the header has no column '%s'", table->path, name);
+}
+
+void table_write_text(FILE *stream, const char *text) {
+    const char *guard = *text && strchr("=+-@\t\r", *text) ? "'" : "";
+    const char *quote = strpbrk(text, ",;\"\n\r\t") ? "\"" : "";
+    fprintf(stream, "%s%s", quote, guard);
+    for (; *text; text++)
+        fprintf(stream, *text == '"' ? "%c\"" : "%c", *text);
+    fputs(quote, stream);
+}
