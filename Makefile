@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 VENV := .venv
 
-.PHONY: all setup demo test test-sanitized lint format bench clean
+.PHONY: all setup demo test test-sanitized lint format bench reproduce clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -47,6 +47,15 @@ format: $(VENV)/ready
 
 bench: all .venv-bench/ready
 	.venv-bench/bin/python bench/run.py --build $(BUILD) $(BENCH_FLAGS)
+
+.venv-reproduce/ready: reproduce/requirements.txt | setup
+	/usr/bin/python3 -m venv .venv-reproduce
+	.venv-reproduce/bin/pip install --quiet --requirement $<
+	touch $@
+
+reproduce: .venv-reproduce/ready
+	$(MAKE) all
+	.venv-reproduce/bin/python reproduce/reproduce.py --build $(BUILD) $(PARTS)
 
 clean:
 	rm -rf build build-sanitized

@@ -3,6 +3,7 @@
 #include "tables.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 #define CHECK(call)                                                                                \
     do {                                                                                           \
@@ -16,6 +17,11 @@ static onn_status apply_sets(Job *job) {
     for (int i = 0; i < options->set_count; i++)
         CHECK(onn_spec_set(job->context, job->spec, options->sets[i].key, options->sets[i].value));
     return ONN_OK;
+}
+
+static onn_status read_spec(Job *job) {
+    CHECK(onn_spec_read(job->context, job->options->operands[0], &job->spec));
+    return apply_sets(job);
 }
 
 static onn_status open_run(Job *job) {
@@ -43,8 +49,7 @@ static onn_status run_train(Job *job) {
     onn_start start = values[OPTION_RESUME] ? ONN_START_RESUME : ONN_START_NEW;
     if (values[OPTION_OVERWRITE])
         start = ONN_START_OVERWRITE;
-    CHECK(onn_spec_read(job->context, job->options->operands[0], &job->spec));
-    CHECK(apply_sets(job));
+    CHECK(read_spec(job));
     return onn_train(job->context, job->spec, values[OPTION_OUT], start, &job->json);
 }
 
@@ -68,9 +73,30 @@ static onn_status run_audit(Job *job) {
 static onn_status run_sweep(Job *job) {
     const Options *options = job->options;
     const char *draws = options->values[OPTION_DRAWS];
+    const onn_sweep sweep = {options->pairs, options->pair_count,
+                             draws ? count_from_text(draws) : 0, options->values[OPTION_ABOVE],
+                             options->values[OPTION_OUT]};
+    struct stat source;
+    if (stat(options->operands[0], &source) == 0 && S_ISREG(source.st_mode)) {
+        CHECK(read_spec(job));
+        return onn_spec_sweep(job->context, job->spec, &sweep, &job->json);
+    }
     CHECK(open_run(job));
-    return onn_run_sweep(job->run, options->pairs, options->pair_count,
-                         count_from_text(draws ? draws : "100"), &job->json);
+    return onn_run_sweep(job->run, &sweep, &job->json);
+}
+
+static double cost_from_text(const char *text) {
+    char *end;
+    const double cost = strtod(text ? text : "1", &end);
+    return *end || end == text ? -1 : cost;
+}
+
+static onn_status run_cost(Job *job) {
+    const Options *options = job->options;
+    CHECK(open_run(job));
+    return onn_run_cost(job->run, options->operands + 1, options->operand_count - 1,
+                        cost_from_text(options->values[OPTION_LAYER_COST]),
+                        cost_from_text(options->values[OPTION_DETECTOR_COST]), &job->json);
 }
 
 static onn_status run_export(Job *job) {
@@ -112,8 +138,11 @@ const Command COMMANDS[] = {
      WITH(TASK) | WITH(SET), 0, run_predict, print_predictions},
     {"audit", "RUN", "compare a run's scores under each simulation", 1, 1, WITH(SET), 0, run_audit,
      print_audit},
-    {"sweep", "RUN --vary KEY=VALUES", "score a run over a range of noise or geometry", 1, 1,
-     WITH(VARY) | WITH(DRAWS) | WITH(SET), WITH(VARY), run_sweep, print_sweep},
+    {"sweep", "RUN --vary KEY=VALUES", "score a run, or train a spec, over a range of values", 1, 1,
+     WITH(VARY) | WITH(DRAWS) | WITH(ABOVE) | WITH(OUT) | WITH(SET), WITH(VARY), run_sweep,
+     print_sweep},
+    {"cost", "RUN BASELINE...", "the accuracy-hardware product against single-task runs", 2,
+     INT_MAX, WITH(LAYER_COST) | WITH(DETECTOR_COST), 0, run_cost, print_cost},
     {"export", "RUN --format F --out DIR", "write the files that hardware takes", 1, 1,
      WITH(FORMAT) | WITH(OUT) | WITH(SET), WITH(FORMAT) | WITH(OUT), run_export, print_export},
     {"decompose", "MATRIX.npy", "split an orthogonal matrix into MZI rotations", 1, 1,

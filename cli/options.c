@@ -24,7 +24,12 @@ static const struct {
     [OPTION_METHOD] = {"method", "NAME", "auto (default), fresnel or exact"},
     [OPTION_KEYS] = {"keys", NULL, "print the table of all spec keys instead"},
     [OPTION_VARY] = {"vary", "KEY=VALUES", "0,0.1,0.2 or start:stop:count; repeatable"},
-    [OPTION_DRAWS] = {"draws", "N", "devices to draw at each point; default 100"},
+    [OPTION_DRAWS] = {"draws", "N", "devices to draw at each point; default 10, or 100 for meshes"},
+    [OPTION_ABOVE] =
+        {"above", "ACCURACY",
+         "for the yield: 0.95, or 0.96,0.84 by task; default a point below noise-free"},
+    [OPTION_LAYER_COST] = {"layer-cost", "X", "of one mask; default 1"},
+    [OPTION_DETECTOR_COST] = {"detector-cost", "X", "of one detector; default 1"},
     [OPTION_FORMAT] = {"format", "NAME", "dac, for meshes"},
     [OPTION_TOPOLOGY] = {"topology", "NAME", "reck (default), clements or francis"},
     [OPTION_SET] = {"set", "KEY=VALUE",
@@ -90,7 +95,7 @@ bool options_parse(int count, char **arguments, unsigned allowed, unsigned requi
 int count_from_text(const char *text) {
     char *end;
     const long count = strtol(text, &end, 10);
-    return *end || count < 0 || count > INT_MAX ? 0 : (int)count;
+    return *end || count < 1 || count > INT_MAX ? -1 : (int)count;
 }
 
 void options_release(Options *options) {

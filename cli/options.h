@@ -20,6 +20,9 @@ typedef enum {
     OPTION_KEYS,
     OPTION_VARY,
     OPTION_DRAWS,
+    OPTION_ABOVE,
+    OPTION_LAYER_COST,
+    OPTION_DETECTOR_COST,
     OPTION_FORMAT,
     OPTION_TOPOLOGY,
     OPTION_SET,
@@ -45,7 +48,7 @@ typedef struct {
 // `allowed` and `required` are sets of WITH(...). Splits KEY=VALUE arguments in place.
 bool options_parse(int count, char **arguments, unsigned allowed, unsigned required,
                    Options *options);
-// Zero unless the text is a whole number from 1 up.
+// Negative unless the text is a whole number from 1 up.
 int count_from_text(const char *text);
 void options_release(Options *options);
 void options_print_help(FILE *stream, unsigned allowed);

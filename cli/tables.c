@@ -92,23 +92,68 @@ void print_audit(json_t *result) {
     print_simulation(result);
 }
 
+static double item(const json_t *array, size_t index) {
+    return json_number_value(json_array_get(array, index));
+}
+
+static void print_files(json_t *result) {
+    size_t index;
+    const json_t *file;
+    json_array_foreach(json_object_get(result, "files"), index, file) {
+        printf("Wrote %s\n", json_string_value(file));
+    }
+}
+
+static void print_point(const json_t *point, int width) {
+    const char *task, *key;
+    const json_t *score, *value;
+    json_object_foreach(json_object_get(point, "tasks"), task, score) {
+        json_object_foreach(json_object_get(point, "set"), key, value) {
+            if (json_is_string(value))
+                printf("%-*s  ", (int)strlen(key), json_string_value(value));
+            else
+                printf("%-*g  ", (int)strlen(key), json_number_value(value));
+        }
+        const json_t *interval = json_object_get(score, "interval");
+        printf("%-*s  %5.0f  %6.2f%%  %5.2f  ", width, task, number(point, "draws"),
+               100 * number(score, "mean"), 100 * number(score, "std"));
+        if (interval)
+            printf("%6.2f to %6.2f", 100 * item(interval, 0), 100 * item(interval, 1));
+        else
+            printf("%16s", "-");
+        printf("  %4.0f%% above %.2f%%\n", 100 * number(score, "yield"),
+               100 * number(score, "above"));
+    }
+}
+
 void print_sweep(json_t *result) {
     size_t index;
-    const char *name;
-    const json_t *point, *value;
-    json_array_foreach(json_object_get(result, "points"), index, point) {
-        json_object_foreach(json_object_get(point, "set"), name, value) {
-            if (json_is_string(value))
-                printf("%s=%-8s ", name, json_string_value(value));
-            else
-                printf("%s=%-8g ", name, json_number_value(value));
-        }
-        json_object_foreach(json_object_get(point, "tasks"), name, value) {
-            printf(" %s %6.2f%% +- %.2f", name, 100 * number(value, "mean"),
-                   100 * number(value, "std"));
-        }
-        putchar('\n');
+    const char *key;
+    const json_t *points = json_object_get(result, "points"), *point = json_array_get(points, 0),
+                 *value;
+    const int width = name_width(json_object_get(point, "tasks"));
+    json_object_foreach(json_object_get(point, "set"), key, value) {
+        printf("%s  ", key);
     }
+    printf("%-*s  draws     mean    std      95%% interval  yield\n", width, "task");
+    json_array_foreach(points, index, point) {
+        print_point(point, width);
+    }
+    print_files(result);
+}
+
+void print_cost(json_t *result) {
+    const char *name;
+    const json_t *score;
+    const int width = name_width(json_object_get(result, "tasks"));
+    printf("%-*s  accuracy  baseline  accuracy-hardware product\n", width, "task");
+    json_object_foreach(json_object_get(result, "tasks"), name, score) {
+        printf("%-*s  %7.2f%%  %7.2f%%  %.2f\n", width, name, 100 * number(score, "accuracy"),
+               100 * number(score, "baseline_accuracy"), number(score, "product"));
+    }
+    printf("It costs %g against the baselines' %g, at %g a mask and %g a detector.\n",
+           number(result, "cost"), number(result, "baseline_cost"), number(result, "layer_cost"),
+           number(result, "detector_cost"));
 }
 
 void print_export(json_t *result) {
@@ -124,16 +169,14 @@ void print_export(json_t *result) {
 
 void print_rotations(json_t *result) {
     size_t index;
-    const json_t *item;
+    const json_t *entry;
     puts("wire_a wire_b phase");
-    json_array_foreach(json_object_get(result, "rotations"), index, item) {
-        printf("%6.0f %6.0f %.17g\n", json_number_value(json_array_get(item, 0)),
-               json_number_value(json_array_get(item, 1)),
-               json_number_value(json_array_get(item, 2)));
+    json_array_foreach(json_object_get(result, "rotations"), index, entry) {
+        printf("%6.0f %6.0f %.17g\n", item(entry, 0), item(entry, 1), item(entry, 2));
     }
     fputs("signs:", stdout);
-    json_array_foreach(json_object_get(result, "signs"), index, item) {
-        printf(" %+.0f", json_number_value(item));
+    json_array_foreach(json_object_get(result, "signs"), index, entry) {
+        printf(" %+.0f", json_number_value(entry));
     }
     printf("\n%.0f MZIs deep (%s); rebuilt to %.1g.\n", number(result, "depth"),
            text(result, "topology"), number(result, "rebuild_error"));
@@ -155,8 +198,7 @@ void print_predictions(json_t *result) {
 void print_data_info(json_t *result) {
     const json_t *size = json_object_get(result, "image_size"), *split, *count;
     printf("%s (%s)\n%.0f classes of %.0fx%.0f images\n", text(result, "source"),
-           text(result, "description"), number(result, "classes"),
-           json_number_value(json_array_get(size, 0)), json_number_value(json_array_get(size, 1)));
+           text(result, "description"), number(result, "classes"), item(size, 0), item(size, 1));
     const char *name;
     size_t label;
     json_object_foreach(json_object_get(result, "splits"), name, split) {

@@ -75,10 +75,26 @@ void onn_run_close(onn_run *run);
 onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, const char **json);
 onn_status onn_run_audit(onn_run *run, const char **json);
 
-// Scores `draws` devices, drawn from the spec's noise, at every combination of the values. A pair's
-// value is "0,0.1,0.2" or "start:stop:count".
-onn_status onn_run_sweep(onn_run *run, const onn_pair *varied, int varied_count, int draws,
-                         const char **json);
+typedef struct {
+    const onn_pair *varied; // a key, and "0,0.1,0.2" or "start:stop:count"
+    int varied_count;
+    int draws; // devices at each point; 0 for the usual number
+    const char
+        *above; // the accuracy of a device that works, such as "0.95" or "0.96,0.84"; may be NULL
+    const char *folder; // for the files and any trained runs; NULL for the run's own
+} onn_sweep;
+
+// Scores devices drawn from the spec's noise, at every combination of the values. Keys that
+// training fixes train one run a value; the same call goes on with them after an interruption.
+onn_status onn_run_sweep(onn_run *run, const onn_sweep *sweep, const char **json);
+
+// The same from a spec, so every run is trained.
+onn_status onn_spec_sweep(onn_context *context, const onn_spec *spec, const onn_sweep *sweep,
+                          const char **json);
+
+// The accuracy-hardware product against the runs in the folders `baselines`.
+onn_status onn_run_cost(onn_run *run, const char *const *baselines, int baseline_count,
+                        double layer_cost, double detector_cost, const char **json);
 // Writes hardware files into a new folder. The format is "dac", for meshes.
 onn_status onn_run_export(onn_run *run, const char *format, const char *folder, const char **json);
 

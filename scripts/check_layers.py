@@ -14,6 +14,8 @@ ROWS = [
     ["run"],
     ["study"],
     ["train"],
+    ["sweep"],
+    ["report"],
     ["api"],
 ]
 

@@ -1,9 +1,11 @@
 #include "api/spec.h"
+#include "base/numeric.h"
+#include "study/cost.h"
 #include "study/data_info.h"
 #include "study/evaluate.h"
 #include "study/export.h"
 #include "study/predict.h"
-#include "study/sweep.h"
+#include "sweep/sweep.h"
 #include "train/trainer.h"
 
 #include <stdlib.h>
@@ -24,10 +26,8 @@ static const Override *overrides_of(Arena *arena, const onn_pair *pairs, int cou
 onn_status onn_train(onn_context *context, const onn_spec *spec, const char *folder,
                      onn_start start, const char **json) {
     Call call = call_begin(context);
-    const int threads = context->inner.threads; // resuming may take the checkpoint's
-    const json_t *result = train(&call.scratch, &spec->inner, folder, (StartMode)start);
-    context->inner.threads = threads;
-    return call_end_with_json(&call, result, json);
+    return call_end_with_json(&call, train(&call.scratch, &spec->inner, folder, (StartMode)start),
+                              json);
 }
 
 onn_status onn_run_open(onn_context *context, const char *folder, const onn_pair *overrides,
@@ -63,12 +63,32 @@ onn_status onn_run_audit(onn_run *run, const char **json) {
     return call_end_with_json(&call, audit(&call.scratch, &run->inner), json);
 }
 
-onn_status onn_run_sweep(onn_run *run, const onn_pair *varied, int varied_count, int draws,
-                         const char **json) {
-    Call call = call_begin(run->context);
-    const Override *keys = overrides_of(&call.scratch, varied, varied_count);
+static onn_status sweep_call(onn_context *context, const Spec *spec, Run *run,
+                             const onn_sweep *asked, const char **json) {
+    Call call = call_begin(context);
+    const SweepRequest request = {
+        overrides_of(&call.scratch, asked->varied, asked->varied_count), asked->varied_count,
+        asked->draws == 0 ? AUTOMATIC : MAX(asked->draws, 0), asked->above, asked->folder};
     return call_end_with_json(
-        &call, keys ? sweep(&call.scratch, &run->inner, keys, varied_count, draws) : NULL, json);
+        &call, request.varied ? sweep(&call.scratch, spec, run, request) : NULL, json);
+}
+
+onn_status onn_run_sweep(onn_run *run, const onn_sweep *sweep, const char **json) {
+    return sweep_call(run->context, &run->inner.model->spec, &run->inner, sweep, json);
+}
+
+onn_status onn_spec_sweep(onn_context *context, const onn_spec *spec, const onn_sweep *sweep,
+                          const char **json) {
+    return sweep_call(context, &spec->inner, NULL, sweep, json);
+}
+
+onn_status onn_run_cost(onn_run *run, const char *const *baselines, int baseline_count,
+                        double layer_cost, double detector_cost, const char **json) {
+    Call call = call_begin(run->context);
+    return call_end_with_json(&call,
+                              cost_compare(&call.scratch, &run->inner, baselines, baseline_count,
+                                           (Prices){layer_cost, detector_cost}),
+                              json);
 }
 
 onn_status onn_run_export(onn_run *run, const char *format, const char *folder, const char **json) {

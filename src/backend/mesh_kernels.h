@@ -8,11 +8,12 @@
 
 // One layer's values, or their gradients. The last index of all but `weights` is the block.
 typedef struct {
-    float *weights; // [block rows * size][block columns * size]
-    float *factors; // [U, V][size][size]
-    float *gains;   // [size]
-    float *phases;  // [U, V][MZI]
-    float *signs;   // [U, V][size]
+    float *weights;      // [block rows * size][block columns * size]
+    float *factors;      // [U, V][size][size]
+    float *gains;        // [size]
+    float *phases;       // [U, V][MZI]
+    float *signs;        // [U, V][size]
+    const float *gammas; // like the phases; never a gradient
 } BlockArrays;
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
 // One draw of a chip. All zero is a perfect one.
 typedef struct {
     RandomKey key;
-    float gamma_spread; // relative to gamma
+    float gamma_spread;
     float crosstalk, dead_share, gain_spread;
     float gain_step; // gains are rounded to multiples of this
 } ChipDraw;

@@ -39,13 +39,12 @@ void blocks_draw(Blocks *blocks, RandomKey key, double noise_share) {
     const Chip *chip = blocks->chip;
     const Spec *spec = &chip->base.spec;
     for (int layer = 0; layer < chip->layer_count; layer++)
-        blocks->draws[layer] =
-            (ChipDraw){random_bits(key, layer),
-                       (float)(noise_share * spec->noise.gamma / chip->heater.gamma),
-                       (float)(noise_share * spec->noise.crosstalk),
-                       (float)(noise_share * spec->noise.dead),
-                       (float)(noise_share * spec->noise.gain),
-                       chip_gain_step(chip, layer)};
+        blocks->draws[layer] = (ChipDraw){random_bits(key, layer),
+                                          (float)(noise_share * spec->noise.gamma),
+                                          (float)(noise_share * spec->noise.crosstalk),
+                                          (float)(noise_share * spec->noise.dead),
+                                          (float)(noise_share * spec->noise.gain),
+                                          chip_gain_step(chip, layer)};
 }
 
 void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_noise,

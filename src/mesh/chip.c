@@ -1,6 +1,8 @@
 #include "mesh/chip.h"
 
+#include "mesh/blocks.h"
 #include "mesh/dac.h"
+#include "mesh/heater_table.h"
 #include "mesh/learner.h"
 #include "mesh/perceptron.h"
 
@@ -25,37 +27,44 @@ static OutputRange outputs_of(const Model *model, int task) {
 
 static void describe(const Model *model, json_t *result) {
     const Chip *chip = (const Chip *)model;
-    const size_t first = chip->section_start[SECTION_PHASES],
-                 end = chip->section_start[SECTION_PHASES + 1];
+    const float *phases = chip_section(chip, 0, SECTION_PHASES);
     int depth = 0;
-    double phase_sum = 0;
+    double volts_squared = 0;
     for (int layer = 0; layer < chip->layer_count; layer++)
         depth += 2 * chip->layers[layer].layout.depth;
-    for (size_t i = first; i < end; i++)
-        phase_sum += model->state[i];
+    for (size_t i = 0; i < chip->heater_count; i++)
+        volts_squared += phases[i] / chip->gammas[i];
     json_object_set_new(result, "chip",
                         json_pack("{s:s, s:I, s:i, s:f}", "topology",
                                   TOPOLOGY_NAMES[model->spec.mesh.topology], "mzis",
-                                  (json_int_t)(end - first), "depth", depth, "heater_watts",
-                                  phase_sum / chip->heater.gamma / model->spec.control.resistance));
+                                  (json_int_t)chip->heater_count, "depth", depth, "heater_watts",
+                                  volts_squared / model->spec.control.resistance));
 }
 
 static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
     const Chip *chip = (Chip *)model;
-    TRY(file->tensors = NEW(arena, Tensor, 4 * (size_t)chip->layer_count));
+    TRY(file->tensors = NEW(arena, Tensor, 5 * (size_t)chip->layer_count));
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index];
         const BlockArrays arrays = chip_arrays(chip, index, model->state);
         const int n = layer->layout.size, rows = layer->block_rows, columns = layer->block_columns;
-        Tensor own[] = {
-            {"weight", {TYPE_F32, 2, {rows * n, layer->stride}, arrays.weights}},
-            {"code", {TYPE_I32, 4, {2, layer->layout.count, rows, columns}, layer->codes}},
-            {"sign", {TYPE_F32, 4, {2, n, rows, columns}, arrays.signs}},
-            {"gain", {TYPE_F32, 3, {n, rows, columns}, arrays.gains}}};
+        Tensor own[] = {{"weight", {TYPE_F32, 2, {rows * n, layer->stride}, arrays.weights}},
+                        {"code",
+                         {TYPE_I32,
+                          4,
+                          {2, layer->layout.count, rows, columns},
+                          chip->codes + layer->first_heater}},
+                        {"sign", {TYPE_F32, 4, {2, n, rows, columns}, arrays.signs}},
+                        {"gain", {TYPE_F32, 3, {n, rows, columns}, arrays.gains}},
+                        {"gamma",
+                         {TYPE_F32,
+                          4,
+                          {2, layer->layout.count, rows, columns},
+                          chip->gammas + layer->first_heater}}};
         if (!chip_has_codes(chip))
             own[1] = (Tensor){
                 "phase", {TYPE_F32, 4, {2, layer->layout.count, rows, columns}, arrays.phases}};
-        for (int i = 0; i < COUNT_OF(own); i++) {
+        for (int i = 0; i < COUNT_OF(own) - !*model->spec.control.gammas; i++) {
             TRY(own[i].name = arena_format(arena, "%s.%d", own[i].name, index));
             file->tensors[file->count++] = own[i];
         }
@@ -73,13 +82,48 @@ static bool check_loaded(Model *model) {
             if (fabsf(arrays.signs[i]) != 1)
                 return REFUSE(model->context, "sign.%d holds %g, not 1 or -1", index,
                               arrays.signs[i]);
-        for (size_t i = 0; chip_has_codes(chip) && i < layer->size[SECTION_PHASES]; i++) {
-            if (layer->codes[i] < 0 || layer->codes[i] > chip->heater.last_code)
-                return REFUSE(model->context, "code.%d holds %d, which the DAC lacks", index,
-                              layer->codes[i]);
-            arrays.phases[i] = (float)heater_phase(&chip->heater, layer->codes[i]);
-        }
     }
+    float *phases = chip_section(chip, 0, SECTION_PHASES);
+    for (size_t i = 0; i < chip->heater_count; i++) {
+        if (!(chip->gammas[i] > 0))
+            return REFUSE(model->context, "a gamma is %g, not positive", chip->gammas[i]);
+        if (chip->codes[i] < 0 || chip->codes[i] > chip->heater.last_code)
+            return REFUSE(model->context, "a code is %d, which the DAC lacks", chip->codes[i]);
+        const Heater heater = chip_heater(chip, i);
+        phases[i] = chip_has_codes(chip) ? (float)heater_phase(&heater, chip->codes[i]) : phases[i];
+    }
+    return true;
+}
+
+static void round_gains(const Chip *chip) {
+    for (int layer = 0; layer < chip->layer_count; layer++) {
+        float *gains = chip_section(chip, layer, SECTION_GAINS);
+        const float step = chip_gain_step(chip, layer);
+        for (size_t i = 0; step > 0 && i < chip->layers[layer].size[SECTION_GAINS]; i++)
+            gains[i] = rintf(gains[i] / step) * step;
+    }
+}
+
+bool chip_settle(Chip *chip) {
+    const float *phases = chip_section(chip, 0, SECTION_PHASES);
+    for (size_t i = 0; i < chip->heater_count; i++) {
+        const Heater heater = chip_heater(chip, i);
+        chip->codes[i] = heater_nearest_code(&heater, phases[i]);
+    }
+    round_gains(chip);
+    return check_loaded(&chip->base);
+}
+
+// On a chip with other gammas, each heater takes the code that comes nearest to its trained phase.
+static bool derive(Model *model, const Model *trained) {
+    Chip *chip = (Chip *)model;
+    const Chip *source = (const Chip *)trained;
+    memcpy(model->state, trained->state, model->state_count * sizeof(float));
+    if (spec_was_set(&model->spec, "control.gammas"))
+        return gammas_read(chip) && chip_settle(chip);
+    memcpy(chip->gammas, source->gammas, chip->heater_count * sizeof(float));
+    memcpy(chip->codes, source->codes, chip->heater_count * sizeof(int));
+    round_gains(chip);
     return true;
 }
 
@@ -108,6 +152,7 @@ static const ModelOps OPS = {
     .after_update = chip_after_update,
     .finish = chip_finish,
     .start_from = start_from,
+    .derive = derive,
     .prepare = chip_prepare,
     .respond = chip_respond,
     .outputs_of = outputs_of,
@@ -181,7 +226,8 @@ static bool lay_out(Arena *arena, Chip *chip, bool training) {
         const size_t each[SECTION_COUNT] = {n * n, 2 * n * n, n, heaters, 2 * n, heaters, 1};
         for (int section = 0; section < SECTION_COUNT; section++)
             layer->size[section] = each[section] * layer->block_count;
-        TRY(layer->codes = NEW(arena, int, layer->size[SECTION_PHASES]));
+        layer->first_heater = chip->heater_count;
+        chip->heater_count += layer->size[SECTION_PHASES];
     }
     for (int section = 0; section < SECTION_COUNT; section++) {
         for (ChipLayer *layer = chip->layers; layer < chip->layers + chip->layer_count; layer++) {
@@ -191,6 +237,11 @@ static bool lay_out(Arena *arena, Chip *chip, bool training) {
         chip->section_start[section + 1] = model->state_count;
     }
     model->parameter_count = chip->section_start[SECTION_SIGNS];
+    TRY(chip->gammas = NEW(arena, float, chip->heater_count));
+    TRY(chip->top_phases = NEW(arena, float, chip->heater_count));
+    TRY(chip->codes = NEW(arena, int, chip->heater_count));
+    for (size_t i = 0; i < chip->heater_count; i++)
+        chip->gammas[i] = (float)chip->heater.gamma;
     return (model->state = NEW(arena, float, model->state_count));
 }
 
@@ -223,7 +274,17 @@ Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool
     TRY(settle_spec(model) && lay_out(arena, chip, training));
     model->view = model->true_view = chip_view(VIEW_CHIP);
     model->outputs_ignore_task = true;
-    if (training)
-        start_weights(chip);
+    model->usual_draws = 100;
+    if (!training)
+        return model;
+    TRY(spec->noise.bits == 0 ||
+        REFUSE_KEY(context, spec, "noise.bits",
+                   "it is for sweeps; to train for a DAC, set control.bits"));
+    TRY(gammas_read(chip));
+    for (size_t i = 0; i < chip->heater_count; i++) {
+        const Heater heater = chip_heater(chip, i);
+        chip->top_phases[i] = (float)heater_phase(&heater, heater.top_code);
+    }
+    start_weights(chip);
     return model;
 }

@@ -26,14 +26,19 @@ typedef struct {
     int stride; // of the padded weights
     MeshLayout layout;
     size_t start[SECTION_COUNT], size[SECTION_COUNT];
-    int *codes; // like the phases; only for storing them
+    size_t first_heater;
 } ChipLayer;
 
 typedef struct ChipLearner ChipLearner;
 
 typedef struct {
     Model base;
-    Heater heater;
+    Heater heater; // as designed
+    // Like the phases of all layers: each heater's own gamma, its highest phase, and its stored
+    // code.
+    size_t heater_count;
+    float *gammas, *top_phases;
+    int *codes;
     int layer_count;
     ChipLayer layers[MAX_LAYERS];
     size_t section_start[SECTION_COUNT + 1];
@@ -59,12 +64,22 @@ static inline bool chip_has_codes(const Chip *chip) {
 // A layer's part of the state, or of a gradient, which has no signs.
 static inline BlockArrays chip_arrays(const Chip *chip, int layer, float *buffer) {
     const size_t *start = chip->layers[layer].start;
-    return (BlockArrays){buffer + start[SECTION_WEIGHTS], buffer + start[SECTION_FACTORS],
-                         buffer + start[SECTION_GAINS], buffer + start[SECTION_PHASES],
-                         chip_section(chip, layer, SECTION_SIGNS)};
+    return (BlockArrays){buffer + start[SECTION_WEIGHTS],
+                         buffer + start[SECTION_FACTORS],
+                         buffer + start[SECTION_GAINS],
+                         buffer + start[SECTION_PHASES],
+                         chip_section(chip, layer, SECTION_SIGNS),
+                         chip->gammas + chip->layers[layer].first_heater};
+}
+
+static inline Heater chip_heater(const Chip *chip, size_t heater) {
+    return heater_with_gamma(chip->heater, chip->gammas[heater]);
 }
 
 View chip_view(int kind);
+
+// Puts every phase on its nearest code, and every gain on its grid.
+bool chip_settle(Chip *chip);
 Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
 
 #endif

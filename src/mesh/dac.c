@@ -12,7 +12,8 @@ static bool write_heaters(Context *context, FILE *stream, const void *content) {
         for (int block = 0; block < layer->block_count; block++)
             for (int item = 0; item < 2 * count; item++) {
                 const Mzi *mzi = &layer->layout.mzis[item % count];
-                const int code = layer->codes[(size_t)item * layer->block_count + block];
+                const int code =
+                    chip->codes[layer->first_heater + (size_t)item * layer->block_count + block];
                 fprintf(stream, "%d,%d,%d,%c,%d,%d,%d,%d,%.12g\n", index,
                         block / layer->block_columns, block % layer->block_columns,
                         item < count ? 'U' : 'V', item % count, mzi->a, mzi->b, code,

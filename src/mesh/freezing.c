@@ -8,8 +8,10 @@ void freezing_reset(Chip *chip) {
         chip->base.state[i] = -1;
 }
 
-static float nearest_phase(const Chip *chip, float phase) {
-    return (float)heater_phase(&chip->heater, heater_nearest_code(&chip->heater, phase));
+static float nearest_phase(const Chip *chip, int layer, size_t i) {
+    const Heater heater = chip_heater(chip, chip->layers[layer].first_heater + i);
+    return (float)heater_phase(
+        &heater, heater_nearest_code(&heater, chip_section(chip, layer, SECTION_PHASES)[i]));
 }
 
 static int compare_floats(const void *a, const void *b) {
@@ -25,30 +27,29 @@ void freezing_advance(Chip *chip, double share, float *scratch) {
         size_t free_count = 0;
         for (size_t i = 0; i < count; i++)
             if (held[i] < 0)
-                scratch[free_count++] = fabsf(phases[i] - nearest_phase(chip, phases[i]));
+                scratch[free_count++] = fabsf(phases[i] - nearest_phase(chip, layer, i));
         if (wanted <= count - free_count)
             continue;
         size_t owed = wanted - (count - free_count);
         qsort(scratch, free_count, sizeof *scratch, compare_floats);
         const float limit = scratch[owed - 1];
         for (size_t i = 0; i < count && owed > 0; i++)
-            if (held[i] < 0 && fabsf(phases[i] - nearest_phase(chip, phases[i])) <= limit) {
-                held[i] = nearest_phase(chip, phases[i]);
+            if (held[i] < 0 && fabsf(phases[i] - nearest_phase(chip, layer, i)) <= limit) {
+                held[i] = nearest_phase(chip, layer, i);
                 owed--;
             }
     }
 }
 
 void freezing_enforce(Chip *chip) {
-    const float top = (float)heater_phase(&chip->heater, chip->heater.top_code);
+    const float *top = chip->top_phases;
     float *phases = chip_section(chip, 0, SECTION_PHASES);
     const float *held = chip_section(chip, 0, SECTION_HELD);
-    const size_t count =
-        chip->section_start[SECTION_PHASES + 1] - chip->section_start[SECTION_PHASES];
+    const size_t count = chip->heater_count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         const float frozen = held[i], value = frozen < 0 ? phases[i] : frozen;
         const float above_zero = value > 0 ? value : 0;
-        phases[i] = above_zero < top ? above_zero : top;
+        phases[i] = above_zero < top[i] ? above_zero : top[i];
     }
 }

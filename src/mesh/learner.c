@@ -115,12 +115,14 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
     Share *share = &learner->shares[index];
     Tile *tile = &share->tile;
     const size_t inputs = (size_t)chip->layers[0].inputs, outputs = (size_t)model->output_count;
-    const int start = step->first + (int)share_start(step->end - step->first, index, learner->share_count);
-    const int end = step->first + (int)share_start(step->end - step->first, index + 1, learner->share_count);
+    const int start =
+        step->first + (int)share_start(step->end - step->first, index, learner->share_count);
+    const int end =
+        step->first + (int)share_start(step->end - step->first, index + 1, learner->share_count);
     const RandomKey key = random_key(model->spec.train.seed, RANDOM_SAMPLE_CHANCES, step->index);
     memset(share->tallies, 0, sizeof share->tallies);
-if (start == end)
-memset(share->gradient, 0, chip_weight_count(chip) * sizeof(float));
+    if (start == end)
+        memset(share->gradient, 0, chip_weight_count(chip) * sizeof(float));
     for (int first = start; first < end; first += TILE_SAMPLES) {
         const int count = MIN(TILE_SAMPLES, end - first);
         const Pick *picks = step->picks + first;
@@ -194,8 +196,8 @@ bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *talli
             sum_shares(learner, chip_weight_count(chip), part, gradient);
         if (learner->method == RECIPE_ROQ_PGL) {
 #pragma omp single
-            *loss = lasso_apply(chip, learner->clean_weights, learner->weights, step_leads(step), gradient,
-                               learner->scratch);
+            *loss = lasso_apply(chip, learner->clean_weights, learner->weights, step_leads(step),
+                                gradient, learner->scratch);
         }
 #pragma omp for schedule(static, 1) nowait
         for (int job = 0; job < jobs; job++) {
@@ -265,14 +267,5 @@ bool chip_finish(Model *model) {
     // The other methods end on the grid, with the very codes that their last step was scored on.
     for (int job = 0; method == RECIPE_NAIVE && job < blocks.count; job++)
         blocks.kernels->decompose(&blocks.jobs[job].group, &blocks.jobs[job].values, &chip->heater);
-    for (int index = 0; index < chip->layer_count; index++) {
-        const ChipLayer *layer = &chip->layers[index];
-        const BlockArrays arrays = chip_arrays(chip, index, model->state);
-        const float gain_step = chip_gain_step(chip, index);
-        for (size_t i = 0; gain_step > 0 && i < layer->size[SECTION_GAINS]; i++)
-            arrays.gains[i] = rintf(arrays.gains[i] / gain_step) * gain_step;
-        for (size_t i = 0; i < layer->size[SECTION_PHASES]; i++)
-            layer->codes[i] = heater_nearest_code(&chip->heater, arrays.phases[i]);
-    }
-    return model->ops->check_loaded(model);
+    return chip_settle(chip);
 }

@@ -64,12 +64,28 @@ bool chip_prepare(const Model *model, Arena *arena, Samples *samples) {
     return samples_resize(arena, samples, model->spec.input.size);
 }
 
+static bool round_to_other_dac(Arena *arena, const Chip *chip, Blocks *blocks) {
+    const Spec *spec = &chip->base.spec;
+    const Heater other = heater_of(spec->noise.bits, spec->control.v_max, spec->control.v_pi);
+    const float *trained = chip_section(chip, 0, SECTION_PHASES);
+    float *phases = NEW(arena, float, chip->heater_count);
+    TRY(phases);
+    for (size_t i = 0; i < chip->heater_count; i++) {
+        const Heater heater = heater_with_gamma(other, chip->gammas[i]);
+        phases[i] = (float)heater_phase(&heater, heater_nearest_code(&heater, trained[i]));
+    }
+    for (BlockJob *job = blocks->jobs; job < blocks->jobs + blocks->count; job++)
+        job->values.phases = phases + chip->layers[job->layer].first_heater;
+    return true;
+}
+
 static const float *weights_in_view(Arena *arena, const Chip *chip, const View *view) {
     if (view->kind == VIEW_FLOAT)
         return chip->base.state;
     Blocks blocks;
     float *weights = NEW(arena, float, chip_weight_count(chip));
     TRY(weights && blocks_create(arena, chip, &blocks));
+    TRY(!view->draw || !chip->base.spec.noise.bits || round_to_other_dac(arena, chip, &blocks));
     blocks_build_drawn(&blocks, view->draw, weights);
     return weights;
 }

@@ -12,11 +12,17 @@ typedef struct {
     int last_code;
 } Heater;
 
+static inline Heater heater_with_gamma(Heater heater, double gamma) {
+    heater.gamma = gamma;
+    heater.top_code =
+        (int)fmin(heater.last_code, ceil(sqrt(2 * PI / gamma) / heater.volts_a_code) - 1);
+    return heater;
+}
+
 static inline Heater heater_of(int bits, double v_max, double v_pi) {
     const int last = (1 << bits) - 1;
-    const double step = v_max / last;
-    return (Heater){PI / square(v_pi), step, (int)fmin(last, ceil(sqrt(2) * v_pi / step) - 1),
-                    last};
+    return heater_with_gamma((Heater){.volts_a_code = v_max / last, .last_code = last},
+                             PI / square(v_pi));
 }
 
 static inline double heater_phase(const Heater *heater, int code) {

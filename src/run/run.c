@@ -16,6 +16,11 @@ Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, boo
                                                                             training);
 }
 
+Model *model_derive(Arena *arena, const Model *trained, const Spec *spec) {
+    Model *model = model_create(arena, spec, trained->shapes, false);
+    return model && model->ops->derive(model, trained) ? model : NULL;
+}
+
 char *run_path(Arena *arena, const Run *run, const char *file) {
     return arena_format(arena, "%s/%s", run->folder, file);
 }
@@ -74,6 +79,17 @@ static bool take_tensors(Run *run, const TensorFile *stored) {
     return model->ops->check_loaded(model);
 }
 
+static bool read_model(Arena *arena, Run *run, const Spec *spec, const TaskShape *shapes,
+                       const char *path) {
+    SCOPED_ARENA(scratch, arena->context);
+    TensorFile stored;
+    TRY(run->model = model_create(arena, spec, shapes, false));
+    return (safetensors_read(&scratch, path, &stored) &&
+            (take_tensors(run, &stored) || BLAME(arena->context, "%s", path))) ||
+           BLAME(arena->context, "damaged or mismatched model (restore it, or rebuild it from the "
+                                 "checkpoint with train --resume)");
+}
+
 bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run) {
     Context *context = arena->context;
     SCOPED_ARENA(scratch, context);
@@ -82,7 +98,7 @@ bool run_open(Arena *arena, const char *folder, const Override *overrides, int c
     const char *spec_path = run_path(&scratch, run, SPEC_FILE);
     const char *model_path = run_path(&scratch, run, MODEL_FILE);
     const char *record_path = run_path(&scratch, run, RECORD_FILE);
-    Spec *spec = NEW(&scratch, Spec, 1);
+    Spec *spec = NEW(&scratch, Spec, 2), *changed = spec + 1;
     TRY(spec_path && model_path && record_path && spec);
     if (!path_exists(spec_path))
         return REFUSE(context, "%s is not a run folder: it has no %s", folder, SPEC_FILE);
@@ -91,18 +107,21 @@ bool run_open(Arena *arena, const char *folder, const Override *overrides, int c
                       "%s is missing; finish the run with: optonn train %s --out %s --resume",
                       path_exists(model_path) ? record_path : model_path, spec_path, folder);
     TRY(spec_read(context, spec_path, spec));
+    *changed = *spec;
     for (int i = 0; i < count; i++)
-        TRY(spec_set(context, spec, overrides[i].key, overrides[i].value, true));
+        TRY(spec_set(context, changed, overrides[i].key, overrides[i].value, true));
     TaskShape shapes[MAX_TASKS];
     TRY(run->record = json_read(arena, record_path));
     TRY(read_shapes(context, run, spec, shapes) || BLAME(context, "%s", record_path));
-    TRY(run->model = model_create(arena, spec, shapes, false));
-    TensorFile stored;
-    if (safetensors_read(&scratch, model_path, &stored) &&
-        (take_tensors(run, &stored) || BLAME(context, "%s", model_path)))
+    spec->optics = changed->optics; // the stored physics may not fit in this machine's memory
+    TRY(read_model(count > 0 ? &scratch : arena, run, spec, shapes, model_path));
+    if (count == 0)
         return true;
-    return BLAME(context, "damaged or mismatched model (restore it, or rebuild it from the "
-                          "checkpoint with train --resume)");
+    TensorFile derived = {0};
+    TRY((run->model = model_derive(arena, run->model, changed)) &&
+        run->model->ops->tensors(run->model, &scratch, &derived));
+    run->tensor_checksum = safetensors_data_checksum(&derived);
+    return true;
 }
 
 static bool write_record(const Run *run) {

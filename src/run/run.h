@@ -22,6 +22,9 @@ typedef struct {
 
 Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
 
+// The trained model under a spec that differs only in keys that training did not fix.
+Model *model_derive(Arena *arena, const Model *trained, const Spec *spec);
+
 char *run_path(Arena *arena, const Run *run, const char *file);
 bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run);
 // Writes the model, its pictures and a new record.

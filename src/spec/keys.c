@@ -23,8 +23,8 @@ enum {
     CHIP_NOISE = FOR_MESH | ADJUSTABLE,
     OPTICS = FOR_DIFFRACTIVE | ADJUSTABLE,
     READOUT = OPTICS | OF_READOUT,
-EXPORT = OPTICS | OF_EXPORT,
-MOST_PIXELS = 1 << 20
+    EXPORT = OPTICS | OF_EXPORT,
+    MOST_PIXELS = 1 << 20
 };
 
 // Keys of one section stand together, in the order in which they are written.
@@ -56,11 +56,15 @@ const Key KEYS[] = {
     {"layers.block", FOR_MESH, INTEGER(LAYER(block), "auto", 1, 256),
      "wires of each mesh; auto is 10 where that divides the outputs, or else 8"},
 
-    {"masks.levels", OPTICS, INTEGER(AT(masks.levels), "0", 0, 1 << 16), "phase levels that a pixel can take; 0 for any phase"},
-{"masks.index", OPTICS, NUMBER(AT(masks.index), "0", 0, 100), "refractive index of printed or etched plates; 0 for none"},
-{"masks.extinction", OPTICS, NUMBER(AT(masks.extinction), "0", 0, 10), "the index's imaginary part, which makes thick pixels darker"},
-{"masks.response", OPTICS, KIND_RESPONSE, AT(masks.response), "none", 0, 0, NULL, "an SLM's measured table: a path, or [[grey, phase, amplitude], ...]"},
-{"input.size", FOR_MESH, INTEGER(AT(input.size), "12", 1, 256),
+    {"masks.levels", OPTICS, INTEGER(AT(masks.levels), "0", 0, 1 << 16),
+     "phase levels that a pixel can take; 0 for any phase"},
+    {"masks.index", OPTICS, NUMBER(AT(masks.index), "0", 0, 100),
+     "refractive index of printed or etched plates; 0 for none"},
+    {"masks.extinction", OPTICS, NUMBER(AT(masks.extinction), "0", 0, 10),
+     "the index's imaginary part, which makes thick pixels darker"},
+    {"masks.response", OPTICS, KIND_RESPONSE, AT(masks.response), "none", 0, 0, NULL,
+     "an SLM's measured table: a path, or [[grey, phase, amplitude], ...]"},
+    {"input.size", FOR_MESH, INTEGER(AT(input.size), "12", 1, 256),
      "pixels a side that an image is reduced to"},
     {"input.size", FOR_DIFFRACTIVE, INTEGER(AT(input.size), "auto", 1, MOST_PIXELS),
      "pixels a side that an image is enlarged to; auto is 42% of the grid"},
@@ -93,8 +97,9 @@ const Key KEYS[] = {
     {"control.resistance", FOR_MESH | ADJUSTABLE, NUMBER(AT(control.resistance), "1000", 1e-3, 1e9),
      "ohms of a heater, for the reported power"},
 
-    {"control.gammas", FOR_MESH | ADJUSTABLE, KIND_PATH, AT(control.gammas), "none", 0, 0, NULL, "a table of each heater's measured gamma"},
-{"tasks.name", FOR_ALL, KIND_NAME, TASK(name), NULL, 0, 0, NULL, "what results call the task"},
+    {"control.gammas", FOR_MESH | ADJUSTABLE, KIND_PATH, AT(control.gammas), "none", 0, 0, NULL,
+     "a table of each heater's measured gamma"},
+    {"tasks.name", FOR_ALL, KIND_NAME, TASK(name), NULL, 0, 0, NULL, "what results call the task"},
     {"tasks.data", FOR_ALL | ADJUSTABLE, KIND_DATA, TASK(data), NULL, 0, 0, NULL,
      "mnist, fashion-mnist, drawn-digits (generated), or a path"},
     {"tasks.decide", FOR_DIFFRACTIVE, CHOICE(TASK(decide), "max", NAMES("max", "min")),
@@ -110,8 +115,9 @@ const Key KEYS[] = {
      CHOICE(AT(train.method), "direct",
             NAMES("direct", "roq", "roq_pgl", "iterative", "naive", "float")),
      "direct trains the phases; the others are those of Gu et al."},
-    {"train.from", FOR_DIFFRACTIVE, KIND_PATH, AT(train.from), "none", 0, 0, NULL, "an earlier run whose masks are the start"},
-{"train.from", FOR_MESH, KIND_PATH, AT(train.from), "none", 0, 0, NULL,
+    {"train.from", FOR_DIFFRACTIVE, KIND_PATH, AT(train.from), "none", 0, 0, NULL,
+     "an earlier run whose masks are the start"},
+    {"train.from", FOR_MESH, KIND_PATH, AT(train.from), "none", 0, 0, NULL,
      "an earlier run whose full-precision weights replace the first stage"},
     {"train.epochs", FOR_MESH, NUMBER(AT(train.epochs), "auto", 0, 1e6),
      "of the method's own stage; auto is 250 for direct, 100 for the two roq, or else 30"},
@@ -171,16 +177,22 @@ const Key KEYS[] = {
      "standard deviation of each mask pixel's phase, in radians"},
     {"noise.detector", READOUT | RANDOM, NUMBER(AT(noise.detector), "0", 0, 1e4),
      "standard deviation at each detector pixel, relative to the sample's mean there"},
-    {"noise.detector_mean", READOUT, NUMBER(AT(noise.detector_mean), "0", -1e4, 1e4), "mean of that noise, on the same scale"},
-{"noise.photons", READOUT | RANDOM, NUMBER(AT(noise.photons), "0", 0, 1e30), "photons that enter with each image, for shot noise; 0 for none"},
-{"noise.reading", READOUT | RANDOM, NUMBER(AT(noise.reading), "0", 0, 1e4),
+    {"noise.detector_mean", READOUT, NUMBER(AT(noise.detector_mean), "0", -1e4, 1e4),
+     "mean of that noise, on the same scale"},
+    {"noise.photons", READOUT | RANDOM, NUMBER(AT(noise.photons), "0", 0, 1e30),
+     "photons that enter with each image, for shot noise; 0 for none"},
+    {"noise.reading", READOUT | RANDOM, NUMBER(AT(noise.reading), "0", 0, 1e4),
      "standard deviation of each reading, relative to the sample's mean reading"},
     {"noise.splitter", OPTICS, NUMBER(AT(noise.splitter), "0", -0.5, 0.5),
      "fixed offset of the first arm's share of the power"},
-    {"noise.shift", OPTICS | RANDOM, LENGTH(AT(noise.shift), "0um", 0, 1), "each mask is displaced by up to this length, along both axes"},
-{"noise.gap", OPTICS | RANDOM, LENGTH(AT(noise.gap), "0um", 0, 1e6), "each gap is longer or shorter by up to this length"},
-{"noise.wavelength", OPTICS | RANDOM, LENGTH(AT(noise.wavelength), "0um", 0, 10), "the source drifts by up to this length, either way"},
-{"noise.crosstalk", OPTICS, NUMBER(AT(noise.crosstalk), "0", 0, 0.25), "share of a pixel's phase that each of its four neighbours replaces"},
+    {"noise.shift", OPTICS | RANDOM, LENGTH(AT(noise.shift), "0um", 0, 1),
+     "each mask is displaced by up to this length, along both axes"},
+    {"noise.gap", OPTICS | RANDOM, LENGTH(AT(noise.gap), "0um", 0, 1e6),
+     "each gap is longer or shorter by up to this length"},
+    {"noise.wavelength", OPTICS | RANDOM, LENGTH(AT(noise.wavelength), "0um", 0, 10),
+     "the source drifts by up to this length, either way"},
+    {"noise.crosstalk", OPTICS, NUMBER(AT(noise.crosstalk), "0", 0, 0.25),
+     "share of a pixel's phase that each of its four neighbours replaces"},
     {"noise.gamma", CHIP_NOISE | RANDOM, NUMBER(AT(noise.gamma), "0", 0, 100),
      "standard deviation of each heater's gamma, in radians a volt squared"},
     {"noise.crosstalk", CHIP_NOISE, NUMBER(AT(noise.crosstalk), "0", 0, 1),
@@ -189,17 +201,28 @@ const Key KEYS[] = {
      "share of heaters that stay cold"},
     {"noise.gain", CHIP_NOISE | RANDOM, NUMBER(AT(noise.gain), "0", 0, 10),
      "relative standard deviation of each gain"},
-{"noise.bits", CHIP_NOISE, INTEGER(AT(noise.bits), "0", 0, 16), "of another DAC, that the trained voltages are rounded to; 0 for none"},
-{"slm.size", EXPORT, KIND_GRID, AT(slm.size), "auto", 1, 1 << 14, NULL, "the panel's [rows, columns]; auto just holds the mask"},
-{"slm.pitch", EXPORT, LENGTH(AT(slm.pitch), "auto", 1e-10, 10), "of the panel; optics.pitch must be a whole multiple of it, and auto is the same"},
-{"slm.position", EXPORT, KIND_GRID, AT(slm.position), "auto", 0, 1 << 14, NULL, "the panel's [row, column] of the mask's top left corner; auto is centred"},
-{"slm.bits", EXPORT, INTEGER(AT(slm.bits), "auto", 1, 16), "of a grey value; auto is 8, or what masks.response needs"},
-{"slm.grey_2pi", EXPORT, NUMBER(AT(slm.grey_2pi), "auto", 2, 1e6), "the grey that would give 2 pi; auto is one past the highest"},
-{"slm.direction", EXPORT, CHOICE(AT(slm.direction), "rising", NAMES("rising", "falling")), "what the delay does as the grey rises"},
-{"slm.flatness", EXPORT, KIND_PATH, AT(slm.flatness), "none", 0, 0, NULL, "the vendor's flatness map, a PNG or BMP of the panel's size"},
-{"plate.base", EXPORT, LENGTH(AT(plate.base), "auto", 1e-9, 1), "stl: thickness under the steps; auto is a hundredth of the width"},
-{"plate.frame", EXPORT, LENGTH(AT(plate.frame), "auto", 1e-9, 1), "width of the border that holds the marks; auto is a sixteenth of the width"},
-{"plate.mask_set", EXPORT, CHOICE(AT(plate.mask_set), "binary", NAMES("binary", "multilevel")), "gds: a layer for each etch, or for each depth"},
+    {"noise.bits", CHIP_NOISE, INTEGER(AT(noise.bits), "0", 0, 16),
+     "of another DAC, that the trained voltages are rounded to; 0 for none"},
+    {"slm.size", EXPORT, KIND_GRID, AT(slm.size), "auto", 1, 1 << 14, NULL,
+     "the panel's [rows, columns]; auto just holds the mask"},
+    {"slm.pitch", EXPORT, LENGTH(AT(slm.pitch), "auto", 1e-10, 10),
+     "of the panel; optics.pitch must be a whole multiple of it, and auto is the same"},
+    {"slm.position", EXPORT, KIND_GRID, AT(slm.position), "auto", 0, 1 << 14, NULL,
+     "the panel's [row, column] of the mask's top left corner; auto is centred"},
+    {"slm.bits", EXPORT, INTEGER(AT(slm.bits), "auto", 1, 16),
+     "of a grey value; auto is 8, or what masks.response needs"},
+    {"slm.grey_2pi", EXPORT, NUMBER(AT(slm.grey_2pi), "auto", 2, 1e6),
+     "the grey that would give 2 pi; auto is one past the highest"},
+    {"slm.direction", EXPORT, CHOICE(AT(slm.direction), "rising", NAMES("rising", "falling")),
+     "what the delay does as the grey rises"},
+    {"slm.flatness", EXPORT, KIND_PATH, AT(slm.flatness), "none", 0, 0, NULL,
+     "the vendor's flatness map, a PNG or BMP of the panel's size"},
+    {"plate.base", EXPORT, LENGTH(AT(plate.base), "auto", 1e-9, 1),
+     "stl: thickness under the steps; auto is a hundredth of the width"},
+    {"plate.frame", EXPORT, LENGTH(AT(plate.frame), "auto", 1e-9, 1),
+     "width of the border that holds the marks; auto is a sixteenth of the width"},
+    {"plate.mask_set", EXPORT, CHOICE(AT(plate.mask_set), "binary", NAMES("binary", "multilevel")),
+     "gds: a layer for each etch, or for each depth"},
 };
 
 const int KEY_COUNT = COUNT_OF(KEYS);
@@ -301,16 +324,22 @@ void spec_blame(Context *context, const Spec *spec, const char *key) {
         context_prefix_error(context, "%s: %s%s", spec->source, key, line ? " (as set)" : "");
 }
 
+bool spec_was_set(const Spec *spec, const char *key) {
+    return spec->lines[key_find(key, spec->family) - KEYS] < 0;
+}
+
 Effect key_effect(const Key *key) {
-if (!(key->flags & ADJUSTABLE))
-return EFFECT_TRAINING;
-return key->flags & OF_EXPORT ? EFFECT_EXPORT : (key->flags & OF_READOUT ? EFFECT_READOUT : EFFECT_OPTICS);
+    if (!(key->flags & ADJUSTABLE))
+        return EFFECT_TRAINING;
+    return key->flags & OF_EXPORT ? EFFECT_EXPORT
+                                  : (key->flags & OF_READOUT ? EFFECT_READOUT : EFFECT_OPTICS);
 }
 
 bool spec_is_random(const Spec *spec, Effect effect) {
-for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
-if (key->flags & RANDOM && key_effect(key) == effect && *(const double *)key_field(key, spec, 0) != 0)
-return true;
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key->flags & RANDOM && key_effect(key) == effect &&
+            *(const double *)key_field(key, spec, 0) != 0)
+            return true;
     return false;
 }
 

@@ -38,14 +38,16 @@ typedef enum { GREY_RISING, GREY_FALLING } GreyDirection;
 typedef enum { MASK_SET_BINARY, MASK_SET_MULTILEVEL } MaskSet;
 
 typedef struct {
-double phase, splitter, shift, gap, wavelength; // of the optics
-double detector, detector_mean, reading, photons; // of the readout
-double gamma, dead, gain; // of a chip
-double crosstalk;
-int bits;
+    double phase, splitter, shift, gap, wavelength;   // of the optics
+    double detector, detector_mean, reading, photons; // of the readout
+    double gamma, dead, gain;                         // of a chip
+    double crosstalk;
+    int bits;
 } Noise;
 
-typedef struct { int outputs, block; } MeshLayerSpec;
+typedef struct {
+    int outputs, block;
+} MeshLayerSpec;
 
 typedef struct {
     int count; // zero for automatic
@@ -78,7 +80,7 @@ typedef struct {
     struct {
         int shared, per_task;
     } layers;
-MaskSpec masks;
+    MaskSpec masks;
     struct {
         int size;
         Encoding encoding;
@@ -97,19 +99,19 @@ MaskSpec masks;
     struct {
         int bits, gain_bits;
         double v_max, v_pi, resistance;
-char gammas[PATH_MAX]; // empty for none
-} control;
-Noise noise;
-struct {
-int size[2], position[2], bits;
-double pitch, grey_2pi;
-GreyDirection direction;
-char flatness[PATH_MAX]; // empty for none
-} slm;
-struct {
-double base, frame;
-MaskSet mask_set;
-} plate;
+        char gammas[PATH_MAX]; // empty for none
+    } control;
+    Noise noise;
+    struct {
+        int size[2], position[2], bits;
+        double pitch, grey_2pi;
+        GreyDirection direction;
+        char flatness[PATH_MAX]; // empty for none
+    } slm;
+    struct {
+        double base, frame;
+        MaskSet mask_set;
+    } plate;
     int task_count;
     TaskSpec tasks[MAX_TASKS];
     struct {
@@ -133,7 +135,11 @@ bool spec_read(Context *context, const char *path, Spec *spec);
 // `value` is YAML. With `trained`, keys that a trained model has fixed are refused.
 bool spec_set(Context *context, Spec *spec, const char *key, const char *value, bool trained);
 
-typedef enum { TEXT_PLAIN, TEXT_COMMENTED, TEXT_OF_SCORES } TextForm; // the last omits export keys
+typedef enum {
+    TEXT_PLAIN,
+    TEXT_COMMENTED,
+    TEXT_OF_SCORES
+} TextForm; // the last omits what no score depends on
 char *spec_text(Arena *arena, const Spec *spec, TextForm form);
 // A Markdown table of every key.
 char *spec_reference(Arena *arena);
@@ -143,6 +149,9 @@ void spec_blame(Context *context, const Spec *spec, const char *key);
 #define REFUSE_KEY(context, spec, key, ...)                                                        \
     (context_set_error(context, STATUS_BAD_INPUT, __VA_ARGS__), spec_blame(context, spec, key),    \
      false)
+
+// Whether `spec_set` has changed the key.
+bool spec_was_set(const Spec *spec, const char *key);
 
 // When a key takes effect. An unknown key counts as one of the optics, and `spec_set` refuses it.
 typedef enum { EFFECT_TRAINING, EFFECT_OPTICS, EFFECT_READOUT, EFFECT_EXPORT } Effect;

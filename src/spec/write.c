@@ -8,7 +8,8 @@ enum { COMMENT_COLUMN = 28 };
 
 typedef struct {
     const Spec *spec;
-    TextForm form; } Content;
+    TextForm form;
+} Content;
 
 static void write_help(FILE *stream, const Key *key, const char *between_choices) {
     for (int i = 0; key->choices && key->choices[i]; i++)
@@ -48,7 +49,10 @@ static const Key *write_section(FILE *stream, const Content *content, const Key 
 
 static bool write_spec(Context *context, FILE *stream, const void *content) {
     (void)context;
-const Content *own = content; for (const Key *key = KEYS; key < KEYS + KEY_COUNT;) if (!key_applies(key, own->spec->family) || (own->form == TEXT_OF_SCORES && key->flags & OF_EXPORT))
+    const Content *own = content;
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT;)
+        if (!key_applies(key, own->spec->family) ||
+            (own->form == TEXT_OF_SCORES && (key->flags & OF_EXPORT || key_is_in(key, "noise"))))
             key++;
         else if (key_section_length(key) > 0)
             key = write_section(stream, content, key);

@@ -65,9 +65,11 @@ static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_s
     Model *model = trainer->run.model;
     TrainingState *state = &trainer->state;
     const double start = omp_get_wtime();
-    const Step step = {state->counters.step, in_stage, model->spec.train.batch, trainer->picks, 0, model->spec.train.batch}; batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
+    const Step step = {state->counters.step, in_stage, model->spec.train.batch,
+                       trainer->picks,       0,        model->spec.train.batch};
+    batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
     double loss;
-TRY(model->ops->gradient(model, &step, trainer->gradient, state->tallies, &loss));
+    TRY(model->ops->gradient(model, &step, trainer->gradient, state->tallies, &loss));
     if (!isfinite(loss) || !update_parameters(trainer, stage, in_stage))
         return FAIL(model->context,
                     "training diverged at step %lld; lower train.rate or the weights in the loss",
@@ -195,7 +197,7 @@ static bool start_from_earlier(Model *model) {
            (spec_blame(model->context, &model->spec, "train.from"), false);
 }
 
-json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
+static json_t *train_and_score(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
     const double start = omp_get_wtime();
     TaskShape shapes[MAX_TASKS];
     Trainer *trainer = NEW(arena, Trainer, 1);
@@ -220,5 +222,12 @@ json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode
                         json_real(samples > 0 ? samples / trainer->state.seconds : 0));
     json_object_set_new(result, "seconds", json_real(omp_get_wtime() - start));
     json_object_set_new(result, "kernels", json_string(ISA_NAMES[arena->context->isa]));
+    return result;
+}
+
+json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
+    const int threads = arena->context->threads; // resuming may take the checkpoint's
+    json_t *result = train_and_score(arena, spec, folder, mode);
+    arena->context->threads = threads;
     return result;
 }

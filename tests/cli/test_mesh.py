@@ -198,7 +198,7 @@ def test_each_kind_of_noise_costs_accuracy(train, tmp_path, topology):
     for key, size in ("gamma", 0.1), ("crosstalk", 0.4), ("dead", 0.5), ("gain", 2):
         command = ["sweep", tmp_path / "run", f"--vary=noise.{key}=0:{size}:2", "--draws=12"]
         first, second = points = optonn(*command)["points"]
-        assert first["tasks"]["blobs"] == {"mean": clean, "std": 0}
+        assert (first["tasks"]["blobs"]["mean"], first["tasks"]["blobs"]["std"]) == (clean, 0)
         assert second["set"] == {f"noise.{key}": size} and second["tasks"]["blobs"]["mean"] < 0.8
         assert (second["tasks"]["blobs"]["std"] > 0) == (key != "crosstalk")
         assert optonn(*command)["points"] == points
@@ -212,7 +212,7 @@ def test_bad_sweeps_and_exports_are_refused(train, tmp_path):
         "noise.gamma=": "missing",
         "noise.gamma=0:1:0": "count",
         "noise.gamma=0:1:1e9": "count",
-        "control.bits=3,4": "fixed by training",
+        "control.bits=3,0": "out of range",
     }
     for vary, message in faults.items():
         assert message in refusal("sweep", tmp_path / "run", "--vary", vary)

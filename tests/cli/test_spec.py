@@ -32,7 +32,7 @@ HEAD = "model: diffractive\ntasks: [{name: a, data: first}]\n"
         (HEAD + "readout: {regions: [[0,0,2,2]]}", "need 3"),
         (HEAD + "readout: {size: 150}", "at most 100"),
         (HEAD + "layers: {shared: 0, per_task: 0}", "0 masks"),
-        (HEAD + "noise: {shift: 36um}", "not modelled"),
+        (HEAD + "noise: {shift: 1m}", "wider than the masks"),
         (HEAD + "noise: {splitter: 0.1}", "no splitter"),
         (HEAD + "train: {rate: .nan}", "not a finite number"),
         (HEAD + "train:\n  epochs:", "missing"),

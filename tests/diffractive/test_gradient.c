@@ -37,6 +37,11 @@ static const Override CASES[][CASE_KEYS] = {
     {{"optics.physics", "faithful"}, {"optics.grid", "60"}, {"train.finest_share", "0"}},
     {{"optics", THZ}},
     {{"noise", "{phase: 0.3, splitter: -0.1}"}},
+    {{"noise", "{shift: 50um, gap: 1mm, detector_mean: 0.1}"}},
+    {{"noise", "{shift: 30um}"}, {"optics", "{physics: faithful, grid: [14, 17], oversample: 2}"}},
+    {{"noise", "{shift: 80um, crosstalk: 0.1, wavelength: 9nm}"}, {"optics.physics", "periodic"}},
+    {{"masks", "{index: 1.7, extinction: 0.05}"}},
+    {{"masks.response", "[[0, 0, 0.5], [100, 3, 1], [200, 5.5, 0.7]]"}},
     {{"optics", THZ}, {"optics.physics", "faithful"}, {"optics.oversample", "2"}},
 };
 
@@ -48,10 +53,16 @@ typedef struct {
     double loss;
 } Trial;
 
+static double loss_at(Trial *trial, int step, float *gradient) {
+    double loss;
+    assert_true(trial->model->ops->gradient(trial->model,
+                                            &(Step){step, step, SAMPLES, trial->picks, 0, SAMPLES},
+                                            gradient, (Tally[MAX_TASKS]){0}, &loss));
+    return loss;
+}
+
 static double loss_of(Trial *trial, float *gradient) {
-    Tally tallies[MAX_TASKS] = {0};
-    return trial->model->ops->gradient(trial->model, &(Step){0, 0, SAMPLES, trial->picks}, gradient,
-                                       tallies);
+    return loss_at(trial, 0, gradient);
 }
 
 static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
@@ -174,8 +185,7 @@ TEST(skipping_easy_samples_is_unbiased) {
           *mean = NEW(&arena, float, model->parameter_count);
     double spread = 0;
     for (int step = 0; step < STEPS; step++) {
-        model->ops->gradient(model, &(Step){step, step, SAMPLES, trial.picks}, one,
-                             (Tally[MAX_TASKS]){0});
+        loss_at(&trial, step, one);
         spread += relative_difference(one, trial.gradient, model->parameter_count) / STEPS;
         for (size_t i = 0; i < model->parameter_count; i++)
             mean[i] += one[i] / STEPS;

@@ -41,6 +41,7 @@ static Moments moments_under(const char *noise, const char *arms) {
     View view = model->view;
     for (view.draw = 1; view.draw <= DRAWS; view.draw++) {
         assert_true(model->ops->respond(model, &view, &query, 1));
+        model->ops->read_out(model, &model->spec.noise, view.draw, &query, readings);
         for (int i = 0; i < DETECTORS; i++) {
             moments.mean[i] += (double)readings[i] / DRAWS;
             moments.spread[i] += square(readings[i]) / DRAWS;
@@ -67,6 +68,19 @@ TEST(reading_noise_is_relative_to_the_mean_reading) {
     REQUIRE_NEAR(found.spread[1], 0.05 * 10, 0.08);
 }
 
+TEST(shot_noise_is_poisson_at_few_photons_and_at_many) {
+    for (int many = 0; many < 2; many++) {
+        const Moments found =
+            moments_under(many ? "{photons: 64000}" : "{photons: 64}", "combined");
+        REQUIRE_NEAR(found.mean[0], 4.0, 0.05);
+        REQUIRE_NEAR(found.spread[1], 4 / sqrt(many ? 1000 : 1), 0.08);
+    }
+}
+
+TEST(the_mean_of_detector_noise_adds_to_every_pixel) {
+    REQUIRE_NEAR(moments_under("{detector_mean: 0.25}", "combined").mean[1], 20.0, 1e-5);
+}
+
 TEST(phase_noise_is_independent_between_arms) {
     REQUIRE_NEAR(moments_under("{phase: 0.8}", "combined").mean[1], 16 * (1 + exp(-0.64)) / 2,
                  0.01);
@@ -82,6 +96,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(detector_noise_grows_with_the_root_of_the_area),
         cmocka_unit_test(reading_noise_is_relative_to_the_mean_reading),
+        cmocka_unit_test(shot_noise_is_poisson_at_few_photons_and_at_many),
+        cmocka_unit_test(the_mean_of_detector_noise_adds_to_every_pixel),
         cmocka_unit_test(phase_noise_is_independent_between_arms),
         cmocka_unit_test(the_splitter_moves_power_between_arms),
     };

@@ -132,6 +132,12 @@ TEST(projection_is_the_polar_factor) {
     for_each_chip(NULL, check_projection);
 }
 
+static double loss_of(Model *model, const Step *step, float *gradient) {
+    double loss;
+    assert_true(model->ops->gradient(model, step, gradient, (Tally[MAX_TASKS]){0}, &loss));
+    return loss;
+}
+
 static void check_gradient(Arena *arena, Chip *chip) {
     static const int LABELS[SAMPLES] = {0, 1, 2, 1, 0};
     Model *model = &chip->base;
@@ -143,14 +149,14 @@ static void check_gradient(Arena *arena, Chip *chip) {
         picks[i] = (Pick){0, i};
     const Splits data = {.train =
                              samples_of((Images){SAMPLES, {SIDE, SIDE}, NULL, pixels}, LABELS)};
-    const Step step = {7, 0, SAMPLES, picks};
+    const Step step = {7, 0, SAMPLES, picks, 0, SAMPLES};
     const int stage = model->spec.train.method != RECIPE_FLOAT;
     TrainingStage stages[MAX_TRAINING_STAGES];
-    Tally tallies[MAX_TASKS] = {0};
+
     float *gradient = NEW(arena, float, 2 * model->parameter_count);
     model->ops->plan(model, 1, stages);
     assert_true(model->ops->begin_stage(model, arena, stage, &data, false));
-    const double loss = model->ops->gradient(model, &step, gradient, tallies);
+    const double loss = loss_of(model, &step, gradient);
     for (int trial = 0; trial < 20; trial++) {
         const size_t i =
             stages[stage].first_parameter + random_bits(5, trial) % stages[stage].parameter_count;
@@ -160,9 +166,7 @@ static void check_gradient(Arena *arena, Chip *chip) {
             const float change = side ? 0x1p-10F : -0x1p-10F;
             model->state[i] = start + change;
             errors[side] =
-                (model->ops->gradient(model, &step, gradient + model->parameter_count, tallies) -
-                 loss) /
-                    change -
+                (loss_of(model, &step, gradient + model->parameter_count) - loss) / change -
                 gradient[i];
         }
         model->state[i] = start;

@@ -45,6 +45,11 @@ INLINE void store(const Work *work, float *array, size_t item, Vec value) {
     store_part(array + item * work->blocks + work->first, value, work->lanes);
 }
 
+// Spare lanes get one, so that they can divide by it.
+INLINE Vec load_gamma(const Work *work, const BlockArrays *values, size_t item) {
+    return choose(lane_numbers() < (int)work->lanes, load(work, values->gammas, item), splat(1));
+}
+
 static void load_all(const Work *work, const float *array, size_t count, Vec *values) {
     for (size_t i = 0; i < count; i++)
         values[i] = load(work, array, i);
@@ -116,11 +121,12 @@ static void exchange_blocks(const Work *work, int block_columns, Vec *entries, f
         }
 }
 
-static Vec on_grid(const Heater *heater, Vec phase) {
-    const float unit = (float)heater_phase(heater, 1), last = (float)heater->last_code;
+static Vec on_grid(const Heater *heater, Vec gamma, Vec phase) {
+    const Vec unit = gamma * (float)square(heater->volts_a_code),
+              last = splat((float)heater->last_code);
     Vec code = vector_round(vector_sqrt(phase / unit));
-    code = choose(code > last, splat(last), code);
-    return choose(code > (float)heater->top_code, splat(0), unit * code * code);
+    code = choose(code > last, last, code);
+    return choose(unit * code * code >= (float)(2 * PI), splat(0), unit * code * code);
 }
 
 // Both factors go through each step together, which hides the latency of its square root.
@@ -159,7 +165,8 @@ static void decompose(const BlockGroup *group, const BlockArrays *values, const 
             // Rounding must not turn a phase of zero into one of 2 pi.
             phase =
                 choose(phase < -1e-5F, phase + (float)(2 * PI), choose(phase < 0, splat(0), phase));
-            store(&work, values->phases, item, heater ? on_grid(heater, phase) : phase);
+            store(&work, values->phases, item,
+                  heater ? on_grid(heater, load_gamma(&work, values, item), phase) : phase);
         }
     }
 }
@@ -173,22 +180,23 @@ INLINE Vec with_crosstalk(const Work *work, float crosstalk, const Vec *values, 
     return sum;
 }
 
-static void draw_heaters(const Work *work, const float *settings, const ChipDraw *draw) {
+static void draw_heaters(const Work *work, const BlockArrays *values, const ChipDraw *draw) {
     const RandomKey gamma_key = random_bits(draw->key, DRAW_GAMMA),
                     dead_key = random_bits(draw->key, DRAW_DEAD);
     for (int i = 0; i < work->count; i++) {
         const ComplexVec normals = draw->gamma_spread > 0
                                        ? vector_normals(gamma_key, draw_index(work, i))
                                        : (ComplexVec){0};
-        work->responses[i] = 1 + draw->gamma_spread * normals.re;
-        work->responses[work->count + i] = 1 + draw->gamma_spread * normals.im;
+        work->responses[i] = 1 + draw->gamma_spread / load_gamma(work, values, i) * normals.re;
+        work->responses[work->count + i] =
+            1 + draw->gamma_spread / load_gamma(work, values, work->count + i) * normals.im;
     }
     for (int i = 0; i < 2 * work->count; i++) {
         if (draw->dead_share > 0)
             work->responses[i] =
                 choose(vector_uniform(dead_key, draw_index(work, i)) < draw->dead_share, splat(0),
                        work->responses[i]);
-        work->phases[i] = load(work, settings, i) * work->responses[i];
+        work->phases[i] = load(work, values->phases, i) * work->responses[i];
     }
     for (int first = 0; first < 2 * work->count; first += work->count)
         for (int i = 0; i < work->count; i++)
@@ -223,7 +231,7 @@ static void build(const BlockGroup *group, const BlockArrays *values, BuildSourc
                   const ChipDraw *draw, float *weights, float *factors) {
     const Work work = work_of(group);
     if (source == FROM_PHASES) {
-        draw_heaters(&work, values->phases, draw);
+        draw_heaters(&work, values, draw);
         rebuild(&work, values->signs);
     } else {
         load_all(&work, values->factors, 2 * work.area, work.factors);

@@ -1,0 +1,42 @@
+// Charts as SVG, and their numbers as CSV.
+#ifndef ONN_FORMATS_CHART_H
+#define ONN_FORMATS_CHART_H
+
+#include "base/files.h"
+
+enum { MAX_SERIES = 12 };
+
+typedef struct {
+    const char *name;
+    int count;
+    double *x, *y;      // a NaN in `y` leaves its point out
+    double *low, *high; // a band about `y`; may be NULL
+} Series;
+
+typedef struct {
+    const char *title, *x_label, *y_label; // with their units
+    bool bars;
+    int category_count; // if positive, x counts these names
+    const char *const *categories;
+    int series_count;
+    Series series[MAX_SERIES];
+} Chart;
+
+// Adds a series of `count` points, with x counting from zero. The chart must have room.
+Series *chart_add(Arena *arena, Chart *chart, const char *name, int count, bool banded);
+
+// FileWriters of a Chart.
+bool chart_write_svg(Context *context, FILE *stream, const void *content);
+bool chart_write_csv(Context *context, FILE *stream, const void *content);
+
+// Writes any text into HTML or SVG, so that it stays text.
+void markup_write_text(FILE *stream, const char *text);
+
+// One line of SVG text. `attributes` is markup.
+void svg_write_text(FILE *stream, double x, double y, const char *attributes, const char *text);
+void svg_write_start(FILE *stream, int width, int height);
+
+// Of the nth series.
+const char *chart_colour(int series);
+
+#endif
