@@ -38,16 +38,23 @@ target_include_directories(internals INTERFACE include src ${PROJECT_BINARY_DIR}
 target_link_libraries(internals INTERFACE OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::LIBRARIES
   ${CSV_LIBRARY} m)
 
-# `optonn init` prints the examples, so they are compiled in. The first is the default.
-foreach(name multitask demo periodic single-digits single-fashion three-tasks thz mesh)
-  set(path ${PROJECT_SOURCE_DIR}/examples/${name}.yaml)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} text HEX)
+# A file's text as a C string.
+function(embed variable file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+  file(READ ${PROJECT_SOURCE_DIR}/${file} text HEX)
   string(REGEX REPLACE "(..)" "\\\\x\\1" text ${text})
+  set(${variable} "\"${text}\"" PARENT_SCOPE)
+endfunction()
+
+# `optonn init` prints the examples, so they are compiled in. The first is the default.
+foreach(name multitask demo periodic single-digits single-fashion three-tasks misaligned thz mesh)
+  embed(text examples/${name}.yaml)
   string(APPEND EXAMPLE_NAMES "\"${name}\", ")
-  string(APPEND EXAMPLE_TEXTS "\"${text}\",\n")
+  string(APPEND EXAMPLE_TEXTS "${text},\n")
 endforeach()
 configure_file(src/api/examples.h.in generated/examples.h @ONLY)
+embed(text src/hardware/sax_models.py)
+file(CONFIGURE OUTPUT generated/sax_models.h CONTENT "static const char SAX_MODELS[] = @text@;\n" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/backend/cpu/kernels/*.c)

@@ -102,7 +102,14 @@ static onn_status run_cost(Job *job) {
 static onn_status run_export(Job *job) {
     const char *const *values = job->options->values;
     CHECK(open_run(job));
-    return onn_run_export(job->run, values[OPTION_FORMAT], values[OPTION_OUT], &job->json);
+    return onn_run_export(job->run, values[OPTION_FORMAT], values[OPTION_OUT],
+                          !values[OPTION_NO_SCORE], &job->json);
+}
+
+static onn_status run_import(Job *job) {
+    const Options *options = job->options;
+    return onn_import(job->context, options->operands[0], options->values[OPTION_OUT],
+                      !options->values[OPTION_NO_SCORE], &job->json);
 }
 
 static onn_status run_decompose(Job *job) {
@@ -144,7 +151,10 @@ const Command COMMANDS[] = {
     {"cost", "RUN BASELINE...", "the accuracy-hardware product against single-task runs", 2,
      INT_MAX, WITH(LAYER_COST) | WITH(DETECTOR_COST), 0, run_cost, print_cost},
     {"export", "RUN --format F --out DIR", "write the files that hardware takes", 1, 1,
-     WITH(FORMAT) | WITH(OUT) | WITH(SET), WITH(FORMAT) | WITH(OUT), run_export, print_export},
+     WITH(FORMAT) | WITH(OUT) | WITH(SET) | WITH(NO_SCORE), WITH(FORMAT) | WITH(OUT), run_export,
+     print_export},
+    {"import", "DIR --out RUN", "make a run of exported files, edited or not", 1, 1,
+     WITH(OUT) | WITH(NO_SCORE), WITH(OUT), run_import, print_built},
     {"decompose", "MATRIX.npy", "split an orthogonal matrix into MZI rotations", 1, 1,
      WITH(TOPOLOGY), 0, run_decompose, print_rotations},
     {"propagate", "IN.npy OUT.npy", "carry a complex field through free space", 2, 2,

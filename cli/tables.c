@@ -68,7 +68,7 @@ void print_scores(json_t *result) {
                100 * number(telling, "error_rate"), 100 * number(telling, "error_rate_by_sum"));
 }
 
-void print_training(json_t *result) {
+void print_built(json_t *result) {
     print_scores(result);
     const json_t *faithful = json_object_get(result, "faithful");
     if (faithful) {
@@ -76,6 +76,10 @@ void print_training(json_t *result) {
                text(faithful, "name"));
         print_rows(json_object_get(faithful, "tasks"), "", NULL, 1);
     }
+}
+
+void print_training(json_t *result) {
+    print_built(result);
     printf("Took %.1f s; trained at %.0f samples a second.\n", number(result, "seconds"),
            number(result, "samples_per_second"));
 }
@@ -159,12 +163,17 @@ void print_cost(json_t *result) {
 void print_export(json_t *result) {
     size_t index;
     const json_t *file;
-    fputs("Wrote manifest.json", stdout);
+    const json_t *before = json_object_get(result, "before_rounding");
     json_array_foreach(json_object_get(result, "files"), index, file) {
-        printf(", %s", json_string_value(file));
+        printf("%s%s", index ? ", " : "Wrote ", json_string_value(file));
     }
     puts(".");
-    print_scores(result);
+    if (before && !json_equal(json_object_get(before, "tasks"), json_object_get(result, "tasks"))) {
+        puts("Before rounding for export:");
+        print_rows(json_object_get(before, "tasks"), "", NULL, 1);
+        puts("As written:");
+    }
+    print_built(result);
 }
 
 void print_rotations(json_t *result) {

@@ -12,6 +12,7 @@ void print_predictions(json_t *result);
 void print_data_info(json_t *result);
 void print_sweep(json_t *result);
 void print_cost(json_t *result);
+void print_built(json_t *result);
 void print_export(json_t *result);
 void print_rotations(json_t *result);
 void print_simulation(json_t *result);

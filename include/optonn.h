@@ -95,8 +95,14 @@ onn_status onn_spec_sweep(onn_context *context, const onn_spec *spec, const onn_
 // The accuracy-hardware product against the runs in the folders `baselines`.
 onn_status onn_run_cost(onn_run *run, const char *const *baselines, int baseline_count,
                         double layer_cost, double detector_cost, const char **json);
-// Writes hardware files into a new folder. The format is "dac", for meshes.
-onn_status onn_run_export(onn_run *run, const char *format, const char *folder, const char **json);
+// Writes hardware files into a new folder: "slm", "stl", "gds" or "npz" for masks, and "dac",
+// "netlist" or "npz" for meshes. If `scored`, it reads them back and scores them.
+onn_status onn_run_export(onn_run *run, const char *format, const char *folder, int scored,
+                          const char **json);
+
+// Makes a new run of an export's files, which may have been edited.
+onn_status onn_import(onn_context *context, const char *export_folder, const char *run_folder,
+                      int scored, const char **json);
 
 typedef struct {
     const char *task;

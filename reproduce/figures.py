@@ -167,6 +167,11 @@ def tolerance(result: Result, folder: Path) -> None:
         list_points(points)
 
 
+def real_masks(result: Result, folder: Path) -> None:
+    rows = ([name, *(pair(s, "accuracy") for s in row.values())] for name, row in result.items())
+    table(["Device", "Any phase", "Rounded after training", "Trained for it"], rows)
+
+
 DRAWERS: dict[str, Callable[[Result, Path], None]] = {
     "table-1": table_1,
     "figures-2-and-3": figures_2_and_3,
@@ -175,4 +180,5 @@ DRAWERS: dict[str, Callable[[Result, Path], None]] = {
     "figure-7": figure_7,
     "roq": roq,
     "tolerance": tolerance,
+    "real-masks": real_masks,
 }

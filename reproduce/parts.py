@@ -1,6 +1,7 @@
 """The work behind each figure. A part trains what it lacks, and returns JSON."""
 
 import json
+import os
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -101,14 +102,31 @@ def tolerance(lab: Lab) -> Result:
     """Beyond the papers, under faithful physics."""
     usual = lab.trained("default", "examples/multitask.yaml")
     hardened = lab.trained("misaligned", "examples/misaligned.yaml")
+    control = lab.trained("aligned", "examples/misaligned.yaml", "noise.shift=0")
     return {
         "clean": lab("eval", usual)["tasks"],
         "noise": lab.sweep(usual, "noise.phase=0.2", "noise.detector=0.05", options=("--draws=5",)),
         "shift": {
             run.name: lab.sweep(run, "noise.shift=0um,36um", options=("--draws=8",))
-            for run in (usual, hardened)
+            for run in (usual, control, hardened)
         },
     }
+
+
+def real_masks(lab: Lab) -> Result:
+    """Rounding after training, beside a little more training for the device."""
+    usual, result = lab.trained("default", "examples/multitask.yaml"), {}
+    devices = {"8-levels": "masks.levels=8"}
+    if table := os.environ.get("SLM_RESPONSE"):
+        devices["slm"] = f"masks.response={table}"
+    for name, key in devices.items():
+        changes = key, f"train.from={usual}", "train.epochs=3", "train.rate=0.02"
+        result[name] = {
+            "any phase": lab("eval", usual)["tasks"],
+            "rounded": lab("eval", usual, f"--set={key}")["tasks"],
+            "trained": lab("eval", lab.trained(name, "examples/multitask.yaml", *changes))["tasks"],
+        }
+    return result
 
 
 PARTS: dict[str, Callable[[Lab], Result]] = {
@@ -119,4 +137,5 @@ PARTS: dict[str, Callable[[Lab], Result]] = {
     "figure-7": figure_7,
     "roq": roq,
     "tolerance": tolerance,
+    "real-masks": real_masks,
 }

@@ -13,7 +13,7 @@ ROWS = [
     ["diffractive", "mesh"],
     ["run"],
     ["study"],
-    ["train"],
+    ["train", "hardware"],
     ["sweep"],
     ["report"],
     ["api"],

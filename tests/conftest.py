@@ -1,7 +1,17 @@
 import shutil
 
 import pytest
-from support import optonn, write_spec
+from support import optonn, sets, write_set, write_spec
+
+MESH = """
+model: mesh
+input: {size: 5}
+layers: [{outputs: 14, block: 4}, {outputs: 5, block: 3}]
+control: {bits: 5}
+tasks: [{name: blobs, data: set}]
+train: {epochs: 20, batch: 32}
+noise: {gamma: 0.003}
+"""
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +25,15 @@ def trained(tmp_path_factory):
 def run(trained, tmp_path):
     """A copy of a trained run, which a test may change."""
     return shutil.copytree(trained / "run", tmp_path / "run")
+
+
+@pytest.fixture
+def train(tmp_path):
+    """Trains a small mesh into a folder of that name."""
+    write_set(tmp_path / "set", classes=4, shape=(9, 12))
+    (tmp_path / "mesh.yaml").write_text(MESH)
+
+    def call(name, keys):
+        return optonn("train", tmp_path / "mesh.yaml", "--out", tmp_path / name, *sets(keys))
+
+    return call

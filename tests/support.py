@@ -1,5 +1,6 @@
 """Running the command, and writing small inputs for it."""
 
+import csv
 import gzip
 import json
 import os
@@ -93,3 +94,22 @@ def write_spec(folder, **sections):
         spec[name] = {**spec.get(name, {}), **section} if isinstance(section, dict) else section
     (folder / "spec.yaml").write_text(yaml.safe_dump(spec, sort_keys=False))
     return folder / "spec.yaml"
+
+
+def rewrite_table(path, change):
+    """Applies `change` to the list of a CSV file's rows."""
+    with open(path) as file:
+        rows = list(csv.DictReader(file))
+    rows = change(rows) or rows
+    with open(path, "w") as file:
+        writer = csv.DictWriter(file, rows[0])
+        writer.writeheader()
+        writer.writerows(rows)
+
+
+def readings(run, *options, task="first"):
+    """Of a few fixed images."""
+    path = Path(run).with_name("probes.npy")
+    np.save(path, blobs(5, 3, (6, 6), 9)[0])
+    found = optonn("predict", run, path, f"--task={task}", *options)["predictions"]
+    return np.array([prediction["readings"] for prediction in found])

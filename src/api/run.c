@@ -1,9 +1,9 @@
 #include "api/spec.h"
 #include "base/numeric.h"
+#include "hardware/exchange.h"
 #include "study/cost.h"
 #include "study/data_info.h"
 #include "study/evaluate.h"
-#include "study/export.h"
 #include "study/predict.h"
 #include "sweep/sweep.h"
 #include "train/trainer.h"
@@ -91,9 +91,18 @@ onn_status onn_run_cost(onn_run *run, const char *const *baselines, int baseline
                               json);
 }
 
-onn_status onn_run_export(onn_run *run, const char *format, const char *folder, const char **json) {
+onn_status onn_run_export(onn_run *run, const char *format, const char *folder, int scored,
+                          const char **json) {
     Call call = call_begin(run->context);
-    return call_end_with_json(&call, export_run(&call.scratch, &run->inner, format, folder), json);
+    return call_end_with_json(&call, export_run(&call.scratch, &run->inner, format, folder, scored),
+                              json);
+}
+
+onn_status onn_import(onn_context *context, const char *export_folder, const char *run_folder,
+                      int scored, const char **json) {
+    Call call = call_begin(context);
+    return call_end_with_json(&call, import_run(&call.scratch, export_folder, run_folder, scored),
+                              json);
 }
 
 static const onn_prediction *predict_array(Arena *arena, Run *run, const Array *array,

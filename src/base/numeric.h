@@ -18,10 +18,15 @@ static inline double square(double value) {
     return value * value;
 }
 
+// For qsort.
+static inline int compare_doubles(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 // Into [0, 2 pi), and never onto 2 pi itself, even in single precision.
 static inline float phase_wrap(double phase) {
-const float wrapped = (float)(phase - 2 * PI * floor(phase / (2 * PI)));
-return wrapped >= 0 && wrapped < (float)(2 * PI) ? wrapped : 0;
+    const float wrapped = (float)(phase - 2 * PI * floor(phase / (2 * PI)));
+    return wrapped >= 0 && wrapped < (float)(2 * PI) ? wrapped : 0;
 }
 
 // glibc offers CMPLXF to GCC alone.

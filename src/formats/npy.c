@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const char MAGIC[] = "\x93NUMPY";
-enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16, DATA_ALIGNMENT = 64 };
+enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16 };
 
 bool npy_recognise(Bytes bytes) {
     return bytes.size >= MAGIC_SIZE && memcmp(bytes.data, MAGIC, MAGIC_SIZE) == 0;
@@ -100,17 +100,22 @@ bool npy_read(Arena *arena, const char *path, Array *array) {
     return npy_decode(arena, bytes, array) || BLAME(arena->context, "%s", path);
 }
 
+void npy_header(const Array *array, char header[static NPY_HEADER_SIZE + 1]) {
+    int length = snprintf(header, NPY_HEADER_SIZE,
+                          "%s%c%c%c%c{'descr':'<%s','fortran_order':False,'shape':(", MAGIC, 1, 0,
+                          NPY_HEADER_SIZE - MAGIC_SIZE - 4, 0, ELEMENTS[array->type].numpy_code);
+    for (int axis = 0; axis < array->rank; axis++)
+        length += snprintf(header + length, NPY_HEADER_SIZE - length, "%d,", array->shape[axis]);
+    snprintf(header + length, NPY_HEADER_SIZE + 1 - length, "%-*s\n", NPY_HEADER_SIZE - length - 1,
+             ")}");
+}
+
 static bool write_array(Context *context, FILE *stream, const void *content) {
     (void)context;
     const Array *array = content;
-    enum { HEADER_SIZE = 2 * DATA_ALIGNMENT - 10 };
-    char header[HEADER_SIZE];
-    int length = snprintf(header, sizeof header, "{'descr':'<%s','fortran_order':False,'shape':(",
-                          ELEMENTS[array->type].numpy_code);
-    for (int axis = 0; axis < array->rank; axis++)
-        length += snprintf(header + length, sizeof header - length, "%d,", array->shape[axis]);
-    fprintf(stream, "%s%c%c%c%c%s%-*s\n", MAGIC, 1, 0, HEADER_SIZE, 0, header,
-            HEADER_SIZE - length - 1, ")}");
+    char header[NPY_HEADER_SIZE + 1];
+    npy_header(array, header);
+    fwrite(header, 1, NPY_HEADER_SIZE, stream);
     fwrite(array->data, 1, array_bytes(array), stream);
     return true;
 }

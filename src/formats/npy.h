@@ -8,6 +8,11 @@
 bool npy_recognise(Bytes bytes);
 bool npy_decode(Arena *arena, Bytes bytes, Array *array);
 bool npy_read(Arena *arena, const char *path, Array *array);
+
+enum { NPY_HEADER_SIZE = 128 };
+
+// What stands before the data in a file.
+void npy_header(const Array *array, char header[static NPY_HEADER_SIZE + 1]);
 bool npy_write(Context *context, const char *path, const Array *array);
 
 #endif

@@ -69,17 +69,19 @@ bool png_decode(Arena *arena, Bytes bytes, Array *pixels) {
     return decoded;
 }
 
-static bool write_pixels(Context *context, FILE *stream, const void *content) {
+bool png_write_stream(Context *context, FILE *stream, const void *content) {
     const Array *pixels = content;
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)pixels->shape[1],
                        .height = (png_uint_32)pixels->shape[0],
-                       .format = PNG_FORMAT_RGB,
+                       .format = pixels->rank == 3 ? PNG_FORMAT_RGB
+                                                   : (pixels->type == TYPE_U16 ? PNG_FORMAT_LINEAR_Y
+                                                                               : PNG_FORMAT_GRAY),
                        .flags = PNG_IMAGE_FLAG_FAST};
     return png_image_write_to_stdio(&image, stream, 0, pixels->data, 0, NULL) ||
            FAIL(context, "%s", image.message);
 }
 
 bool png_write(Context *context, const char *path, const Array *pixels) {
-    return file_write(context, path, write_pixels, pixels);
+    return file_write(context, path, png_write_stream, pixels);
 }

@@ -9,7 +9,8 @@ bool png_recognise(Bytes bytes);
 // The stored values, with no gamma applied: uint8 or uint16, [rows, columns, channels]. The
 // channels are grey or red, green and blue, and then alpha if there is any.
 bool png_decode(Arena *arena, Bytes bytes, Array *pixels);
-// `pixels` is uint8 [rows, columns, 3].
+// `pixels` is uint8 [rows, columns, 3], or grey: uint8 or uint16 [rows, columns].
+bool png_write_stream(Context *context, FILE *stream, const void *pixels);
 bool png_write(Context *context, const char *path, const Array *pixels);
 
 #endif

@@ -1,7 +1,7 @@
 #include "mesh/chip.h"
 
 #include "mesh/blocks.h"
-#include "mesh/dac.h"
+
 #include "mesh/heater_table.h"
 #include "mesh/learner.h"
 #include "mesh/perceptron.h"
@@ -119,7 +119,9 @@ static bool derive(Model *model, const Model *trained) {
     Chip *chip = (Chip *)model;
     const Chip *source = (const Chip *)trained;
     memcpy(model->state, trained->state, model->state_count * sizeof(float));
-    if (spec_was_set(&model->spec, "control.gammas"))
+    const Spec *spec = &model->spec, *old = &trained->spec;
+    if (strcmp(spec->control.gammas, old->control.gammas) != 0 ||
+        spec_was_set(spec, "control.gammas") > spec_was_set(old, "control.gammas"))
         return gammas_read(chip) && chip_settle(chip);
     memcpy(chip->gammas, source->gammas, chip->heater_count * sizeof(float));
     memcpy(chip->codes, source->codes, chip->heater_count * sizeof(int));
@@ -161,7 +163,7 @@ static const ModelOps OPS = {
     .describe = describe,
     .tensors = list_tensors,
     .check_loaded = check_loaded,
-    .export_files = chip_export,
+
 };
 
 static bool settle_spec(Model *model) {

@@ -42,7 +42,7 @@ bool place_table_row(PlaceTable *places, int index, Place *place) {
     return (*seen = true);
 }
 
-static bool take_gammas(Chip *chip, const char *path) {
+bool gammas_read_file(Chip *chip, const char *path) {
     Context *context = chip->base.context;
     SCOPED_ARENA(scratch, context);
     PlaceTable places;
@@ -73,6 +73,6 @@ static bool take_gammas(Chip *chip, const char *path) {
 
 bool gammas_read(Chip *chip) {
     const Spec *spec = &chip->base.spec;
-    return !*spec->control.gammas || take_gammas(chip, spec->control.gammas) ||
+    return !*spec->control.gammas || gammas_read_file(chip, spec->control.gammas) ||
            (spec_blame(chip->base.context, spec, "control.gammas"), false);
 }

@@ -30,5 +30,6 @@ bool place_table_row(PlaceTable *places, int index, Place *place);
 
 // Reads the table that control.gammas names, if any.
 bool gammas_read(Chip *chip);
+bool gammas_read_file(Chip *chip, const char *path);
 
 #endif

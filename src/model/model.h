@@ -12,6 +12,8 @@ enum { MAX_TRAINING_STAGES = 256, MAX_VIEWS = 8 };
 typedef struct {
     int classes;
     int image_size[2];
+    bool is_table;       // of features, one row of `image_size`
+    json_t *class_names; // NULL where classes are only numbers
 } TaskShape;
 
 // One way to simulate a model. Only the model's family reads `kind` and `fineness`.
@@ -33,9 +35,9 @@ typedef struct {
 typedef struct {
     int64_t index;    // over all stages
     int64_t in_stage; // within the current one
-    int count; // of the whole batch
-const Pick *picks;
-int first, end; // the part of it that this process takes
+    int count;        // of the whole batch
+    const Pick *picks;
+    int first, end; // the part of it that this process takes
 } Step;
 
 // Sums over the samples of one task.
@@ -73,15 +75,16 @@ typedef struct {
     bool (*start_from)(Model *model, const Model *earlier);
 
     // Becomes `trained`, from whose spec its own differs only in keys that training did not fix.
-bool (*derive)(Model *model, const Model *trained);
+    bool (*derive)(Model *model, const Model *trained);
 
-// Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be NULL.
+    // Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be NULL.
     bool (*prepare)(const Model *model, Arena *arena, Samples *samples);
     bool (*respond)(Model *model, const View *view, const Query *queries, int count);
     // Writes an answered query's readings as one draw of the readout's noise leaves them. Needed
-// where keys of the readout apply.
-void (*read_out)(const Model *model, const Noise *noise, int draw, const Query *query, float *readings);
-OutputRange (*outputs_of)(const Model *model, int task);
+    // where keys of the readout apply.
+    void (*read_out)(const Model *model, const Noise *noise, int draw, const Query *query,
+                     float *readings);
+    OutputRange (*outputs_of)(const Model *model, int task);
     int (*decide)(const Model *model, int task, const float *all_readings);
     // The views that an audit compares.
     int (*views)(const Model *model, View *views);
@@ -92,9 +95,7 @@ OutputRange (*outputs_of)(const Model *model, int task);
     bool (*tensors)(Model *model, Arena *arena, TensorFile *file);
     bool (*check_loaded)(Model *model);
     bool (*draw)(const Model *model, const char *run_folder); // may be NULL
-    // Writes hardware files into an empty folder, and adds to their manifest. May be NULL.
-    bool (*export_files)(const Model *model, const char *format, const char *folder,
-                         json_t *manifest);
+
 } ModelOps;
 
 struct Model {
@@ -104,7 +105,7 @@ struct Model {
     TaskShape shapes[MAX_TASKS];
     int output_count;
     bool has_efficiency;
-int usual_draws; // of a sweep
+    int usual_draws;          // of a sweep
     bool outputs_ignore_task; // so the task can be told from them
     View view;                // what the spec asks for
     View true_view;           // the one nearest to the built device
@@ -122,7 +123,7 @@ static inline int model_most_classes(const Model *model) {
 
 // True in just one process, which adds the terms that depend on no sample.
 static inline bool step_leads(const Step *step) {
-return step->first == 0 && step->end > 0;
+    return step->first == 0 && step->end > 0;
 }
 
 // Tasks take turns in a batch, so this makes the loss the weighted sum of the tasks' means.

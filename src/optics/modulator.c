@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const float TURN = (float)(2 * PI);
 static const double CURVE_SMOOTHING = 0.1; // radians
@@ -12,7 +13,19 @@ static int compare_rows(const void *first, const void *second) {
     const ResponseRow *a = first, *b = second;
     if (a->phase != b->phase)
         return a->phase > b->phase ? 1 : -1;
-    return (a->amplitude < b->amplitude) - (a->amplitude > b->amplitude);
+    return compare_doubles(a->amplitude != b->amplitude ? &b->amplitude : &a->grey,
+                           a->amplitude != b->amplitude ? &a->amplitude : &b->grey);
+}
+
+int response_sort_by_phase(ResponseRow *rows, int count) {
+    for (int i = 0; i < count; i++)
+        rows[i].phase = phase_wrap(rows[i].phase);
+    qsort(rows, count, sizeof *rows, compare_rows);
+    int distinct = 0;
+    for (int i = 0; i < count; i++)
+        if (i == 0 || rows[i].phase != rows[distinct - 1].phase)
+            rows[distinct++] = rows[i];
+    return distinct;
 }
 
 static double phase_distance(double a, double b) {
@@ -25,7 +38,8 @@ static void choose_levels(const ResponseRow *rows, int count, int levels, bool *
         const double wanted = rows[0].phase + 2 * PI * level / levels;
         int best = -1;
         for (int i = 0; i < count; i++)
-            if (!chosen[i] && (best < 0 || phase_distance(rows[i].phase, wanted) < phase_distance(rows[best].phase, wanted)))
+            if (!chosen[i] && (best < 0 || phase_distance(rows[i].phase, wanted) <
+                                               phase_distance(rows[best].phase, wanted)))
                 best = i;
         chosen[best] = true;
     }
@@ -36,15 +50,8 @@ static bool list_measured(Context *context, const MaskSpec *spec, Modulator *mod
     ResponseRow *rows = NEW(&scratch, ResponseRow, spec->response.count);
     bool *chosen = NEW(&scratch, bool, spec->response.count);
     TRY(rows && chosen);
-    for (int i = 0; i < spec->response.count; i++) {
-        rows[i] = spec->response.rows[i];
-        rows[i].phase = phase_wrap(rows[i].phase);
-    }
-    qsort(rows, spec->response.count, sizeof *rows, compare_rows);
-    int distinct = 0;
-    for (int i = 0; i < spec->response.count; i++)
-        if (i == 0 || rows[i].phase != rows[distinct - 1].phase)
-            rows[distinct++] = rows[i];
+    memcpy(rows, spec->response.rows, spec->response.count * sizeof *rows);
+    const int distinct = response_sort_by_phase(rows, spec->response.count);
     const bool thinned = spec->levels > 0 && spec->levels < distinct;
     if (thinned)
         choose_levels(rows, distinct, spec->levels, chosen);
@@ -69,12 +76,15 @@ static void smooth_curve(Modulator *modulator) {
     for (int bin = 0; bin < PHASE_BINS; bin++) {
         const float phase = (float)bin * TURN / PHASE_BINS;
         const int i = level_below(modulator, phase);
-        joined[bin] = amplitudes[i] + (amplitudes[i + 1] - amplitudes[i]) * (phase - phases[i]) / (phases[i + 1] - phases[i]);
+        joined[bin] = amplitudes[i] + (amplitudes[i + 1] - amplitudes[i]) * (phase - phases[i]) /
+                                          (phases[i + 1] - phases[i]);
     }
     for (int bin = 0; bin <= PHASE_BINS; bin++) {
         double sum = 0, weights = 0;
         for (int other = 0; other < PHASE_BINS; other++) {
-            const double weight = exp(-square(phase_distance(2 * PI * (bin - other) / PHASE_BINS, 0) / CURVE_SMOOTHING) / 2);
+            const double weight = exp(
+                -square(phase_distance(2 * PI * (bin - other) / PHASE_BINS, 0) / CURVE_SMOOTHING) /
+                2);
             sum += weight * joined[other];
             weights += weight;
         }
@@ -84,7 +94,8 @@ static void smooth_curve(Modulator *modulator) {
 
 bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator) {
     const int most = MAX(spec->levels, spec->response.count) + 2;
-    *modulator = (Modulator){0, NEW(arena, float, most), NEW(arena, float, most), .measured = spec->response.count > 0};
+    *modulator = (Modulator){0, NEW(arena, float, most), NEW(arena, float, most),
+                             .measured = spec->response.count > 0};
     float *phases = modulator->phases, *amplitudes = modulator->amplitudes, slope;
     TRY(phases && amplitudes);
     if (spec->extinction > 0)
@@ -106,7 +117,9 @@ bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator) 
     if (modulator->measured)
         smooth_curve(modulator);
     for (int bin = 0; bin < PHASE_BINS; bin++)
-        modulator->mean_power += square(modulator_amplitude(modulator, ((float)bin + 0.5F) * TURN / PHASE_BINS, &slope)) / PHASE_BINS;
+        modulator->mean_power += square(modulator_amplitude(
+                                     modulator, ((float)bin + 0.5F) * TURN / PHASE_BINS, &slope)) /
+                                 PHASE_BINS;
     return true;
 }
 
@@ -114,7 +127,8 @@ bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator) 
 static int nearest_level(const Modulator *modulator, float phase, float *part) {
     const float wrapped = phase_wrap(phase);
     const int below = level_below(modulator, wrapped);
-    const float *ends = modulator->phases + below, along = (wrapped - ends[0]) / (ends[1] - ends[0]);
+    const float *ends = modulator->phases + below,
+                along = (wrapped - ends[0]) / (ends[1] - ends[0]);
     *part = 2 * MIN(along, 1 - along);
     const int level = below + (along > 0.5F);
     return level == 0 ? modulator->count : (level > modulator->count ? 1 : level);
@@ -134,7 +148,8 @@ void modulator_settle(const Modulator *modulator, size_t count, float *phases, f
         const int level = modulator->count > 0 ? nearest_level(modulator, phases[i], &unused) : 0;
         phases[i] = level ? modulator->phases[level] : phase_wrap(phases[i]);
         if (amplitudes)
-            amplitudes[i] = level ? modulator->amplitudes[level] : modulator_amplitude(modulator, phases[i], &unused);
+            amplitudes[i] = level ? modulator->amplitudes[level]
+                                  : modulator_amplitude(modulator, phases[i], &unused);
     }
 }
 
@@ -160,6 +175,7 @@ ResponseRow response_at(const Response *response, double grey) {
     const double part = (grey - row->grey) / (row[1].grey - row->grey);
     // A table whose phases are wrapped jumps by nearly 2 pi; a coarse one may truly step by pi.
     const double step = row[1].phase - row->phase;
-    return (ResponseRow){grey, row->phase + part * (fabs(step) > 1.5 * PI ? remainder(step, 2 * PI) : step),
-                         row->amplitude + part * (row[1].amplitude - row->amplitude)};
+    return (ResponseRow){
+        grey, row->phase + part * (fabs(step) > 1.5 * PI ? remainder(step, 2 * PI) : step),
+        row->amplitude + part * (row[1].amplitude - row->amplitude)};
 }

@@ -17,15 +17,15 @@ typedef struct {
 } Response;
 
 typedef struct {
-    int levels; // zero for any phase
+    int levels;               // zero for any phase
     double index, extinction; // of a plate; the index is zero for none
     Response response;
 } MaskSpec;
 
 typedef struct {
-    int count; // of levels; zero for any phase
+    int count;                  // of levels; zero for any phase
     float *phases, *amplitudes; // ascending from the last level less 2 pi, to the first plus 2 pi
-    int bins[PHASE_BINS]; // the level at or below each bin's start
+    int bins[PHASE_BINS];       // the level at or below each bin's start
     bool lossy;
     float absorption; // of a plate: the amplitude is exp(-absorption * phase)
     // Of a table: its amplitude, smoothed so that training can follow its slope.
@@ -41,6 +41,9 @@ void modulator_attract(const Modulator *modulator, float reach, size_t count, fl
 void modulator_settle(const Modulator *modulator, size_t count, float *phases, float *amplitudes);
 // The amplitude that training sees at any phase, and the slope of its logarithm.
 float modulator_amplitude(const Modulator *modulator, float phase, float *log_slope);
+// Wraps the phases, sorts by them, and keeps the brightest row of each. Returns how many are left.
+int response_sort_by_phase(ResponseRow *rows, int count);
+
 // Between measured rows, by a straight line. Beyond them, the nearest row.
 ResponseRow response_at(const Response *response, double grey);
 

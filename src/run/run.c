@@ -39,24 +39,50 @@ bool run_check_metadata(Context *context, const TensorFile *file) {
     return !format || check_format(context, strtoll(format, NULL, 10));
 }
 
-static bool read_shapes(Context *context, const Run *run, const Spec *spec, TaskShape *shapes) {
+json_t *shapes_describe(const Model *model) {
+    json_t *tasks = json_array();
+    for (int task = 0; task < model->spec.task_count; task++) {
+        const TaskShape *shape = &model->shapes[task];
+        json_array_append_new(tasks, json_pack("{s:s, s:i, s:[ii], s:b, s:O*}", "name",
+                                               model->spec.tasks[task].name, "classes",
+                                               shape->classes, "image_size", shape->image_size[0],
+                                               shape->image_size[1], "table", shape->is_table,
+                                               "class_names", shape->class_names));
+    }
+    return tasks;
+}
+
+static bool read_shape(json_t *task, TaskShape *shape) {
+    int is_table = false;
+    *shape = (TaskShape){0};
+    TRY(json_unpack(task, "{s:i, s:[ii], s?b, s?o}", "classes", &shape->classes, "image_size",
+                    &shape->image_size[0], &shape->image_size[1], "table", &is_table, "class_names",
+                    &shape->class_names) == 0);
+    shape->is_table = is_table;
+    TRY(shape->classes >= 1 && shape->classes <= MAX_CLASSES && shape->image_size[0] >= 1 &&
+        shape->image_size[1] >= 1);
+    for (int label = 0; shape->class_names && label < shape->classes; label++)
+        TRY(json_is_string(json_array_get(shape->class_names, label)));
+    return true;
+}
+
+bool shapes_read(Context *context, json_t *tasks, const Spec *spec, TaskShape *shapes) {
+    if (json_array_size(tasks) != (size_t)spec->task_count)
+        return REFUSE(context, "it is damaged, or its tasks are not those of its spec");
+    for (int task = 0; task < spec->task_count; task++)
+        TRY(read_shape(json_array_get(tasks, task), &shapes[task]) ||
+            REFUSE(context, "task %d is damaged", task));
+    return true;
+}
+
+static bool read_record(Context *context, const Run *run, const Spec *spec, TaskShape *shapes) {
     json_int_t format;
-    json_t *tasks;
     if (json_unpack(run->record, "{s:I}", "format", &format) != 0)
         return REFUSE(context, "the format version is missing");
     TRY(check_format(context, format));
-    if (json_unpack(run->record, "{s:o}", "tasks", &tasks) != 0 ||
-        json_array_size(tasks) != (size_t)spec->task_count ||
-        !json_is_object(json_object_get(run->record, "results")))
-        return REFUSE(context, "it is damaged, or its tasks are not those of %s", SPEC_FILE);
-    for (int task = 0; task < spec->task_count; task++) {
-        TaskShape *shape = &shapes[task];
-        if (json_unpack(json_array_get(tasks, task), "{s:i, s:[ii]}", "classes", &shape->classes,
-                        "image_size", &shape->image_size[0], &shape->image_size[1]) != 0 ||
-            shape->classes < 1 || shape->classes > MAX_CLASSES)
-            return REFUSE(context, "task %d is damaged", task);
-    }
-    return true;
+    TRY(json_is_object(json_object_get(run->record, "results")) ||
+        REFUSE(context, "it is damaged"));
+    return shapes_read(context, json_object_get(run->record, "tasks"), spec, shapes);
 }
 
 static bool has_checksum(const Run *run, const char *name, uint32_t checksum) {
@@ -77,6 +103,15 @@ static bool take_tensors(Run *run, const TensorFile *stored) {
         return REFUSE(model->context, "the data does not match its checksum");
     run->tensor_checksum = safetensors_data_checksum(&wanted);
     return model->ops->check_loaded(model);
+}
+
+bool run_with_model(const Run *run, Model *model, Run *other) {
+    SCOPED_ARENA(scratch, model->context);
+    TensorFile tensors = {0};
+    TRY(model->ops->tensors(model, &scratch, &tensors));
+    *other =
+        (Run){run->arena, run->folder, model, run->record, safetensors_data_checksum(&tensors)};
+    return true;
 }
 
 static bool read_model(Arena *arena, Run *run, const Spec *spec, const TaskShape *shapes,
@@ -112,16 +147,13 @@ bool run_open(Arena *arena, const char *folder, const Override *overrides, int c
         TRY(spec_set(context, changed, overrides[i].key, overrides[i].value, true));
     TaskShape shapes[MAX_TASKS];
     TRY(run->record = json_read(arena, record_path));
-    TRY(read_shapes(context, run, spec, shapes) || BLAME(context, "%s", record_path));
+    TRY(read_record(context, run, spec, shapes) || BLAME(context, "%s", record_path));
     spec->optics = changed->optics; // the stored physics may not fit in this machine's memory
     TRY(read_model(count > 0 ? &scratch : arena, run, spec, shapes, model_path));
     if (count == 0)
         return true;
-    TensorFile derived = {0};
-    TRY((run->model = model_derive(arena, run->model, changed)) &&
-        run->model->ops->tensors(run->model, &scratch, &derived));
-    run->tensor_checksum = safetensors_data_checksum(&derived);
-    return true;
+    Model *derived = model_derive(arena, run->model, changed);
+    return derived && run_with_model(run, derived, run);
 }
 
 static bool write_record(const Run *run) {
@@ -138,18 +170,11 @@ bool run_store_model(Run *run) {
     TRY(path && file.metadata && model->ops->tensors(model, &scratch, &file));
     TRY(safetensors_write(model->context, path, &file));
     run->tensor_checksum = file.data_checksum;
-    json_t *tasks = json_array();
-    for (int task = 0; task < model->spec.task_count; task++) {
-        const TaskShape *shape = &model->shapes[task];
-        json_array_append_new(tasks,
-                              json_pack("{s:s, s:i, s:[ii]}", "name", model->spec.tasks[task].name,
-                                        "classes", shape->classes, "image_size",
-                                        shape->image_size[0], shape->image_size[1]));
-    }
-    TRY(run->record = json_hold(
-            run->arena, json_pack("{s:i, s:o, s:I, s:I, s:{}}", "format", RUN_FORMAT, "tasks",
-                                  tasks, "header_crc32", (json_int_t)file.header_checksum,
-                                  "data_crc32", (json_int_t)file.data_checksum, "results")));
+    TRY(run->record =
+            json_hold(run->arena, json_pack("{s:i, s:o, s:I, s:I, s:{}}", "format", RUN_FORMAT,
+                                            "tasks", shapes_describe(model), "header_crc32",
+                                            (json_int_t)file.header_checksum, "data_crc32",
+                                            (json_int_t)file.data_checksum, "results")));
     return write_record(run) && (!model->ops->draw || model->ops->draw(model, run->folder));
 }
 

@@ -27,6 +27,13 @@ Model *model_derive(Arena *arena, const Model *trained, const Spec *spec);
 
 char *run_path(Arena *arena, const Run *run, const char *file);
 bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run);
+// The tasks' shapes as run.json and manifests hold them: a new array, and back.
+json_t *shapes_describe(const Model *model);
+bool shapes_read(Context *context, json_t *tasks, const Spec *spec, TaskShape *shapes);
+
+// The same folder and kept results, for another model.
+bool run_with_model(const Run *run, Model *model, Run *other);
+
 // Writes the model, its pictures and a new record.
 bool run_store_model(Run *run);
 

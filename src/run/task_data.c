@@ -22,7 +22,7 @@ bool task_data_load(Arena *arena, const Spec *spec, DataNeed need, Splits *split
             TRY(dataset_split(arena, set, spec->train.validation, spec->train.limit,
                               &splits[task]));
         const int *size = splits[task].test.images.size;
-        shapes[task] = (TaskShape){set->classes, {size[0], size[1]}};
+        shapes[task] = (TaskShape){set->classes, .image_size = {size[0], size[1]}};
         if (need != NEED_ALL)
             continue;
         if (set->classes < 2)

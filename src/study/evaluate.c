@@ -111,10 +111,10 @@ json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count) {
     return result;
 }
 
-json_t *evaluate_trained(Arena *arena, Run *run, const Splits *splits) {
+json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits) {
     const Model *model = run->model;
     Study study = {arena, run, splits};
-    json_t *result = view_scores(&study, &model->view, task_rule_applies(model));
+    json_t *result = view_scores(&study, &model->view, splits && task_rule_applies(model));
     TRY(result);
     model->ops->describe(model, result);
     if (strcmp(model->view.name, model->true_view.name) != 0) {

@@ -6,8 +6,9 @@
 
 // Test scores in the spec's view. Each of `data` names a task, and other data to score for it.
 json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count);
-// The same for a run that has just been trained on `splits`, with its true score if that differs.
-json_t *evaluate_trained(Arena *arena, Run *run, const Splits *splits);
+// The same with its true score, if that differs. `splits` are those that the run has just been
+// trained on, or NULL.
+json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits);
 // Test scores in every view.
 json_t *audit(Arena *arena, Run *run);
 // The rule of `task_rule.h`, fitted on the validation splits.

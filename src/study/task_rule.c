@@ -14,10 +14,6 @@ bool task_rule_applies(const Model *model) {
     return model->outputs_ignore_task && model->has_efficiency && model->spec.task_count > 1;
 }
 
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double reading_sum(const Model *model, const float *readings) {
     double sum = 1e-20;
     for (int i = 0; i < model->output_count; i++)

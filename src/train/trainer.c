@@ -214,7 +214,7 @@ static json_t *train_and_score(Arena *arena, const Spec *spec, const char *folde
     trainer->checkpoint_time = omp_get_wtime();
     TRY(run_stages(trainer));
     TRY((!run->model->ops->finish || run->model->ops->finish(run->model)) && run_store_model(run));
-    json_t *result = evaluate_trained(arena, run, trainer->splits);
+    json_t *result = evaluate_as_built(arena, run, trainer->splits);
     TRY(result);
     const double samples = (double)trainer->total_steps * spec->train.batch;
     json_object_set_new(result, "steps", json_integer(trainer->total_steps));

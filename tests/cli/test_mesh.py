@@ -11,18 +11,9 @@ import pytest
 from PIL import Image
 from safetensors.numpy import load_file
 from scipy.linalg import block_diag
-from support import COMMAND, ENVIRONMENT, blobs, optonn, refusal, sets, write_set
+from support import COMMAND, ENVIRONMENT, blobs, optonn, refusal, sets
 
 TOPOLOGIES = ["reck", "clements", "francis"]
-SPEC = """
-model: mesh
-input: {size: 5}
-layers: [{outputs: 14, block: 4}, {outputs: 5, block: 3}]
-control: {bits: 5}
-tasks: [{name: blobs, data: set}]
-train: {epochs: 20, batch: 32}
-noise: {gamma: 0.003}
-"""
 
 
 def rebuild(rotations, signs):
@@ -77,17 +68,6 @@ def test_decomposition_takes_rounding_but_not_defects(tmp_path):
     for message, fault in faults.items():
         np.save(path, fault)
         assert re.search(f"m.npy: .*{message}", refusal("decompose", path))
-
-
-@pytest.fixture
-def train(tmp_path):
-    write_set(tmp_path / "set", classes=4, shape=(9, 12))
-    (tmp_path / "mesh.yaml").write_text(SPEC)
-
-    def call(name, keys):
-        return optonn("train", tmp_path / "mesh.yaml", "--out", tmp_path / name, *sets(keys))
-
-    return call
 
 
 def table(path):

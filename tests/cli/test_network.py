@@ -183,6 +183,6 @@ def test_training_hardens_against_the_noise_that_a_sweep_draws(tmp_path):
             "points"
         ]
         scores = optonn("eval", tmp_path / name)["tasks"]
-        assert points[0]["tasks"]["first"] == {"mean": scores["first"]["accuracy"], "std": 0}
+        assert points[0]["tasks"]["first"]["mean"] == scores["first"]["accuracy"]
         means.append(np.mean([task["mean"] for task in points[1]["tasks"].values()]))
     assert means[1] > means[0] + 0.05

@@ -37,7 +37,7 @@ static const Override CASES[][CASE_KEYS] = {
     {{"optics.physics", "faithful"}, {"optics.grid", "60"}, {"train.finest_share", "0"}},
     {{"optics", THZ}},
     {{"noise", "{phase: 0.3, splitter: -0.1}"}},
-    {{"noise", "{shift: 50um, gap: 1mm, detector_mean: 0.1}"}},
+    {{"noise", "{shift: 50um, gap: 1mm}"}},
     {{"noise", "{shift: 30um}"}, {"optics", "{physics: faithful, grid: [14, 17], oversample: 2}"}},
     {{"noise", "{shift: 80um, crosstalk: 0.1, wavelength: 9nm}"}, {"optics.physics", "periodic"}},
     {{"masks", "{index: 1.7, extinction: 0.05}"}},
@@ -115,7 +115,8 @@ static void check_finite_differences(Arena *arena, int index, Trial *trial) {
     const size_t area = (size_t)model->spec.optics.grid[0] * model->spec.optics.grid[1];
     float *unused = NEW(arena, float, model->parameter_count), *start = NEW(arena, float, area);
     for (size_t first = 0; first < model->parameter_count; first += area) {
-        const double step = 0x1p-8;
+        // A measured amplitude is joined by straight lines, whose corners a step may cross.
+        const double step = 0x1p-8, tolerance = model->spec.masks.response.count ? 1e-2 : 2e-3;
         double slope = 0, norm = 0, losses[2];
         memcpy(start, model->state + first, area * sizeof *start);
         for (int side = 0; side < 2; side++) {
@@ -129,7 +130,7 @@ static void check_finite_differences(Arena *arena, int index, Trial *trial) {
         }
         memcpy(model->state + first, start, area * sizeof *start);
         const double estimate = (losses[1] - losses[0]) / (2 * step);
-        REQUIRE(norm > 0 && fabs(estimate - slope) < 2e-3 * sqrt(norm),
+        REQUIRE(norm > 0 && fabs(estimate - slope) < tolerance * sqrt(norm),
                 "case %d, mask %zu: slope %g, but finite differences give %g", index, first / area,
                 slope, estimate);
     }

@@ -1,0 +1,19 @@
+// NumPy's .npz format: a zip file of named arrays.
+#ifndef ONN_FORMATS_NPZ_H
+#define ONN_FORMATS_NPZ_H
+
+#include "formats/safetensors.h"
+
+typedef struct {
+    const char *path;
+    int count;
+    const char **names;
+    struct zip *zip;
+} Npz;
+
+bool npz_open(Arena *arena, const char *path, Npz *npz);
+bool npz_read(Arena *arena, const Npz *npz, int index, Array *array);
+
+bool npz_write(Context *context, const char *path, const Tensor *tensors, int count);
+
+#endif

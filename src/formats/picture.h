@@ -1,0 +1,16 @@
+// Pictures in PNG, JPEG or BMP.
+#ifndef ONN_FORMATS_PICTURE_H
+#define ONN_FORMATS_PICTURE_H
+
+#include "formats/png.h"
+
+bool picture_recognise(Bytes bytes);
+
+// As `png_decode`.
+bool picture_decode(Arena *arena, Bytes bytes, Array *pixels);
+bool picture_read(Arena *arena, const char *path, Array *pixels);
+
+// `greys` is uint8 [rows, columns]. The file has eight bits a pixel, as SLM drivers expect.
+bool bmp_write(Context *context, const char *path, const Array *greys);
+
+#endif

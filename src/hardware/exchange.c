@@ -1,0 +1,154 @@
+#include "hardware/exchange.h"
+
+#include "hardware/sheet.h"
+#include "run/task_data.h"
+#include "spec/quantity.h"
+#include "study/evaluate.h"
+
+#include <omp.h>
+#include <string.h>
+
+enum { EXPORT_FORMAT = 1 };
+static const char MANIFEST_FILE[] = "manifest.json";
+static const char *const NAMES[] = {"slm", "stl", "gds", "npz", "dac", "netlist", NULL};
+static const Format *const FORMATS[] = {&FORMAT_SLM, &FORMAT_STL, &FORMAT_GDS,
+                                        &FORMAT_NPZ, &FORMAT_DAC, &FORMAT_NETLIST};
+
+// Also settles the spec's keys for the format.
+static bool find_format(Context *context, const char *name, Spec *spec, int *index) {
+    TRY(choice_parse(context, name, NAMES, index) || BLAME(context, "format"));
+    const Format *format = FORMATS[*index];
+    if (!(format->families & 1 << spec->family))
+        return REFUSE(context, "%s",
+                      spec->family == FAMILY_MESH
+                          ? "the formats for a mesh are dac, netlist and npz"
+                          : "the formats for masks are slm, stl, gds and npz");
+    return !format->settle || format->settle(context, spec);
+}
+
+static json_t *describe_detectors(const Network *network) {
+    json_t *boxes = json_array();
+    for (int i = 0; i < network->detectors.count; i++) {
+        const int *box = network->detectors.boxes[i];
+        json_array_append_new(boxes, json_pack("[iiii]", box[0], box[1], box[2], box[3]));
+    }
+    return boxes;
+}
+
+static bool read_detectors(Network *network, json_t *boxes) {
+    bool whole = json_array_size(boxes) == (size_t)network->detectors.count;
+    for (int i = 0; whole && i < network->detectors.count; i++) {
+        int *box = network->detectors.boxes[i];
+        whole = json_unpack(json_array_get(boxes, i), "[iiii!]", &box[0], &box[1], &box[2],
+                            &box[3]) == 0;
+    }
+    return whole || REFUSE(network->base.context,
+                           "%s: expected %d detectors of [row, column, height, width]",
+                           MANIFEST_FILE, network->detectors.count);
+}
+
+// The model that the package's files make.
+static bool read_model(Package *package, const Format *format, const Spec *spec,
+                       const TaskShape *shapes) {
+    Model *model = package->model = model_create(package->arena, spec, shapes, false);
+    TRY(model);
+    TRY(spec->family != FAMILY_DIFFRACTIVE ||
+        read_detectors((Network *)model, json_object_get(package->manifest, "detectors")));
+    return format->read(package) &&
+           (model->ops->check_loaded(model) || BLAME(model->context, "%s", package->folder));
+}
+
+// The files are worth having even on a machine without the data.
+static bool add_scores(Arena *arena, Run *run, json_t *result) {
+    json_t *scores = evaluate_as_built(arena, run, NULL);
+    if (scores)
+        return json_object_update(result, scores) == 0;
+    TRY(arena->context->status == STATUS_BAD_INPUT);
+    context_note(arena->context, "not scored: %s", arena->context->message);
+    return true;
+}
+
+static bool score_files(Package package, const Format *format, Run *run) {
+    Run built;
+    TRY(!format->read || read_model(&package, format, &package.model->spec, run->model->shapes));
+    TRY(run_with_model(run, package.model, &built) &&
+        add_scores(package.arena, &built, package.manifest));
+    if (!json_object_get(package.manifest, "tasks"))
+        return true;
+    const json_t *before = evaluate(package.arena, run, NULL, 0);
+    TRY(before);
+    json_object_set_new(package.manifest, "before_rounding",
+                        json_pack("{s:O}", "tasks", json_object_get(before, "tasks")));
+    return true;
+}
+
+json_t *export_run(Arena *arena, Run *run, const char *format, const char *folder, bool scored) {
+    Context *context = arena->context;
+    const double start = omp_get_wtime();
+    Spec *spec = NEW(arena, Spec, 1);
+    int index;
+    TRY(spec);
+    *spec = run->model->spec;
+    TRY(find_format(context, format, spec, &index) && folder_check_free(context, folder));
+    Package package = {arena, .model = model_derive(arena, run->model, spec)};
+    const char *text = spec_text(arena, spec, TEXT_PLAIN);
+    TRY(package.model && text && (package.folder = folder_draft(arena, folder)));
+    TRY(package.manifest =
+            json_hold(arena, json_pack("{s:i, s:s, s:[], s:[], s:s, s:o}", "format", EXPORT_FORMAT,
+                                       "kind", NAMES[index], "files", "instructions", "spec", text,
+                                       "shapes", shapes_describe(package.model))));
+    if (spec->family == FAMILY_DIFFRACTIVE)
+        json_object_set_new(package.manifest, "detectors",
+                            describe_detectors((const Network *)package.model));
+    TRY(FORMATS[index]->write(&package));
+    const double seconds = omp_get_wtime() - start;
+    TRY(!scored || score_files(package, FORMATS[index], run));
+    const char *path = package_add(&package, MANIFEST_FILE);
+    TRY(path && sheet_write(&package) && json_write(context, path, package.manifest) &&
+        folder_publish(context, package.folder, folder));
+    json_object_set_new(package.manifest, "write_seconds", json_real(seconds));
+    return package.manifest;
+}
+
+static bool read_manifest(Package *package, Spec *spec, TaskShape *shapes, int *index) {
+    Context *context = package->arena->context;
+    const char *path = package_path(package, MANIFEST_FILE), *text, *kind;
+    int version;
+    TRY(path);
+    if (!path_exists(path))
+        return REFUSE(context, "%s is not an export: it has no %s", package->folder, MANIFEST_FILE);
+    TRY(package->manifest = json_read(package->arena, path));
+    if (json_unpack(package->manifest, "{s:i}", "format", &version) == 0 && version > EXPORT_FORMAT)
+        return REFUSE(context, "%s: format %d needs a newer optonn", path, version);
+    if (json_unpack(package->manifest, "{s:i, s:s, s:s}", "format", &version, "kind", &kind, "spec",
+                    &text) != 0)
+        return REFUSE(context, "%s lacks its format, kind or spec", path);
+    TRY(spec_parse(context, (Bytes){(const unsigned char *)text, strlen(text)}, "its spec",
+                   package->folder, spec) ||
+        BLAME(context, "%s", path));
+    TRY((shapes_read(context, json_object_get(package->manifest, "shapes"), spec, shapes) &&
+         find_format(context, kind, spec, index)) ||
+        BLAME(context, "%s", path));
+    return FORMATS[*index]->read ||
+           REFUSE(context, "a netlist cannot be imported; export the same run as dac");
+}
+
+json_t *import_run(Arena *arena, const char *export_folder, const char *run_folder, bool scored) {
+    Context *context = arena->context;
+    Package package = {arena, .folder = export_folder};
+    Spec *spec = NEW(arena, Spec, 1);
+    TaskShape shapes[MAX_TASKS];
+    int index;
+    TRY(spec && folder_check_free(context, run_folder) &&
+        read_manifest(&package, spec, shapes, &index));
+    TRY(read_model(&package, FORMATS[index], spec, shapes));
+    Run run = {arena, folder_draft(arena, run_folder), .model = package.model};
+    TRY(run.folder);
+    const char *path = run_path(arena, &run, SPEC_FILE),
+               *text = spec_text(arena, &run.model->spec, TEXT_PLAIN);
+    json_t *result = json_hold(arena, json_pack("{s:s}", "kind", NAMES[index]));
+    TRY(path && text && result && file_write_text(context, path, text) && run_store_model(&run));
+    TRY((!scored || add_scores(arena, &run, result)) &&
+        folder_publish(context, run.folder, run_folder));
+    return result;
+}

@@ -1,0 +1,165 @@
+#include "hardware/sheet.h"
+
+#include "base/numeric.h"
+#include "mesh/chip.h"
+#include "spec/quantity.h"
+
+#include <stdio.h>
+#include <string.h>
+
+// So that users' names stay text in Markdown.
+static void write_name(FILE *stream, const char *name) {
+    for (; *name; name++)
+        fprintf(stream, strchr("\\`*_[]<>|&#!~$", *name) ? "\\%c" : "%c",
+                (unsigned char)*name < ' ' ? ' ' : *name);
+}
+
+static void write_scores(FILE *stream, const char *label, const json_t *scores) {
+    const char *name;
+    const json_t *score;
+    json_object_foreach(json_object_get(scores, "tasks"), name, score) {
+        fprintf(stream, "| %s | ", label);
+        write_name(stream, name);
+        fprintf(stream, " | %.2f%% |\n", 100 * json_number_at(score, "accuracy"));
+    }
+}
+
+static void write_expectation(FILE *stream, const json_t *manifest) {
+    fputs("\n## Expected score\n\n", stream);
+    if (!json_object_get(manifest, "tasks")) {
+        fputs("These files were not scored. `optonn import` scores them.\n", stream);
+        return;
+    }
+    const json_t *faithful = json_object_get(manifest, "faithful");
+    fputs("Simulated on the test data, without noise.\n\n| Of | Task | Accuracy |\n| --- | --- | "
+          "--- |\n",
+          stream);
+    write_scores(stream, "these files, once built", faithful ? faithful : manifest);
+    if (faithful)
+        write_scores(stream, "these files, under the training's simpler physics", manifest);
+    write_scores(stream, "the run before rounding for export",
+                 json_object_get(manifest, "before_rounding"));
+}
+
+static bool write_path(FILE *stream, const Package *package) {
+    const Network *network = (const Network *)package->model;
+    const Spec *spec = &network->base.spec;
+    static const char *const ENCODINGS[] = {"amplitude", "intensity", "phase, from 0 to pi"};
+    char text[2][32];
+    fprintf(stream,
+            "\n## Along the beam\n\nThe light has a wavelength of %s. Masks have %d rows and %d "
+            "columns of %s pixels, centred on the axis.\n",
+            length_text(spec->optics.wavelength, text[0]), spec->optics.grid[0],
+            spec->optics.grid[1], length_text(spec->optics.pitch, text[1]));
+    fprintf(stream,
+            "The image sets the light's %s. It is %d pixels square from row %d, column %d, and all "
+            "around it is dark.\n\n",
+            ENCODINGS[spec->input.encoding], spec->input.size,
+            (spec->optics.grid[0] - spec->input.size) / 2,
+            (spec->optics.grid[1] - spec->input.size) / 2);
+    fputs("| Part | Gap before it (mm) | From the input (mm) |\n| --- | --- | --- |\n", stream);
+    double along = 0;
+    for (int plane = 0; plane < network_depth(network); plane++) {
+        along += network_distance(network, plane);
+        for (int arm = 0; arm < (plane < spec->layers.shared ? 1 : spec->task_count); arm++) {
+            const char *name =
+                network_mask_name(package->arena, network, network_mask(network, arm, plane));
+            TRY(name);
+            fputs("| ", stream);
+            write_name(stream, name);
+            fprintf(stream, " | %.9g | %.9g |\n", 1e3 * network_distance(network, plane),
+                    1e3 * along);
+        }
+    }
+    const double last = network_distance(network, network_depth(network));
+    fprintf(stream, "| detectors | %.9g | %.9g |\n", 1e3 * last, 1e3 * (along + last));
+    if (network_arm_count(network) > 1)
+        fprintf(stream,
+                "\nAn even splitter stands before each task's first mask, and the arms meet again "
+                "before the detectors. %s\n",
+                spec->readout.arms == ARMS_GATED ? "Open only the arm of the task in hand."
+                                                 : "They interfere there, so hold their lengths "
+                                                   "equal to a small fraction of a wavelength.");
+    return true;
+}
+
+static void write_meaning(FILE *stream, const Model *model, int detector) {
+    const int each = model->spec.readout.differential ? 2 : 1;
+    for (int task = 0, listed = 0; task < model->spec.task_count; task++) {
+        const OutputRange own = model->ops->outputs_of(model, task);
+        const int index = detector - own.first;
+        if (index < 0 || index >= own.count)
+            continue;
+        fputs(listed++ ? "; " : "", stream);
+        write_name(stream, model->spec.tasks[task].name);
+        fputs(": ", stream);
+        if (model->shapes[task].class_names)
+            write_name(stream, json_string_value(
+                                   json_array_get(model->shapes[task].class_names, index / each)));
+        else
+            fprintf(stream, "%d", index / each);
+        fputs(each == 1 ? "" : (index % 2 ? " (minus)" : " (plus)"), stream);
+    }
+}
+
+static void write_detectors(FILE *stream, const Network *network) {
+    const Spec *spec = &network->base.spec;
+    const double pitch = 1e3 * spec->optics.pitch;
+    fputs("\n## Detectors\n\nCentres are from the axis, with x to the right and y up, as seen from "
+          "the source.\n\n| Detector | x (mm) | y (mm) | Width (mm) | Height (mm) | Class |\n| --- "
+          "| --- | --- | --- | --- | --- |\n",
+          stream);
+    for (int i = 0; i < network->detectors.count; i++) {
+        const int *box = network->detectors.boxes[i];
+        fprintf(stream, "| %d | %.6g | %.6g | %.6g | %.6g | ", i,
+                (box[1] + (box[3] - spec->optics.grid[1]) / 2.0) * pitch,
+                ((spec->optics.grid[0] - box[2]) / 2.0 - box[0]) * pitch, box[3] * pitch,
+                box[2] * pitch);
+        write_meaning(stream, &network->base, i);
+        fputs(" |\n", stream);
+    }
+    fputc('\n', stream);
+    for (int task = 0; task < spec->task_count; task++) {
+        fputs("For ", stream);
+        write_name(stream, spec->tasks[task].name);
+        fprintf(stream, ", the %s %s wins.\n",
+                spec->tasks[task].decide == DECIDE_MIN ? "lowest" : "highest",
+                spec->readout.differential ? "(plus - minus) / (plus + minus)" : "reading");
+    }
+}
+
+static void write_layers(FILE *stream, const Chip *chip) {
+    fprintf(stream,
+            "\n## Layers\n\nMeshes are %s. In each block the light meets V, the gains, then U. A "
+            "ReLU stands between layers, and the highest output wins.\n\n| Layer | Inputs | "
+            "Outputs | Blocks | Wires a block | MZIs |\n| --- | --- | --- | --- | --- | --- |\n",
+            TOPOLOGY_NAMES[chip->base.spec.mesh.topology]);
+    for (const ChipLayer *layer = chip->layers; layer < chip->layers + chip->layer_count; layer++)
+        fprintf(stream, "| %td | %d | %d | %dx%d | %d | %zu |\n", layer - chip->layers,
+                layer->inputs, layer->outputs, layer->block_rows, layer->block_columns,
+                layer->layout.size, layer->size[SECTION_PHASES]);
+}
+
+static bool write_sheet(Context *context, FILE *stream, const void *content) {
+    (void)context;
+    const Package *package = content;
+    size_t index;
+    const json_t *line;
+    fprintf(stream, "# Build sheet: %s\n\n", json_text_at(package->manifest, "kind"));
+    json_array_foreach(json_object_get(package->manifest, "instructions"), index, line) {
+        fprintf(stream, "- %s\n", json_string_value(line));
+    }
+    if (package->model->spec.family == FAMILY_MESH) {
+        write_layers(stream, (const Chip *)package->model);
+    } else {
+        TRY(write_path(stream, package));
+        write_detectors(stream, (const Network *)package->model);
+    }
+    write_expectation(stream, package->manifest);
+    return true;
+}
+
+bool sheet_write(const Package *package) {
+    const char *path = package_add(package, "BUILD.md");
+    return path && file_write(package->model->context, path, write_sheet, package);
+}
