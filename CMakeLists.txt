@@ -30,7 +30,7 @@ find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb)
+                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb libcurl libcrypto)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(internals INTERFACE)
@@ -78,9 +78,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_library(optonn SHARED ${objects})
-target_include_directories(optonn PUBLIC include)
+target_include_directories(optonn PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(optonn PRIVATE internals)
-set_target_properties(optonn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+if(NOT SKBUILD) # a wheel cannot hold links
+  set_target_properties(optonn PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+endif()
 
 # For the command, which then runs from anywhere, and for tests of internals.
 add_library(optonn_static STATIC ${objects})
@@ -92,8 +94,12 @@ add_executable(command ${command_sources})
 target_link_libraries(command PRIVATE optonn_static PkgConfig::JANSSON)
 set_target_properties(command PROPERTIES OUTPUT_NAME optonn)
 
+
+
 add_executable(bench_rebuild bench/rebuild.c)
 target_link_libraries(bench_rebuild PRIVATE optonn_static internals)
+
+include(cmake/install.cmake)
 
 if(OPTONN_TESTS)
   enable_testing()

@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 VENV := .venv
 
-.PHONY: all setup demo test test-sanitized lint format bench reproduce clean
+.PHONY: all setup demo test test-sanitized test-install test-torch lint format bench reproduce clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -29,6 +29,14 @@ test: $(VENV)/ready
 test-sanitized:
 	$(MAKE) test BUILD=build-sanitized PYTEST_FLAGS="-m 'not heavy'" \
 		CMAKE_FLAGS="-DOPTONN_SANITIZE=ON $(CMAKE_FLAGS)"
+
+test-install: setup
+	$(MAKE) all
+	scripts/test-install $(BUILD)
+
+test-torch: .venv-bench/ready
+	$(MAKE) all
+	OPTONN_BUILD=$(BUILD) .venv-bench/bin/pytest --quiet tests/python
 
 lint: $(VENV)/ready
 	@scripts/install-packages clang-format clang-tidy libomp-dev

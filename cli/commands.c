@@ -70,6 +70,11 @@ static onn_status run_audit(Job *job) {
     return onn_run_audit(job->run, &job->json);
 }
 
+static onn_status run_report(Job *job) {
+    CHECK(open_run(job));
+    return onn_run_report(job->run, &job->json);
+}
+
 static onn_status run_sweep(Job *job) {
     const Options *options = job->options;
     const char *draws = options->values[OPTION_DRAWS];
@@ -132,6 +137,12 @@ static onn_status run_data_info(Job *job) {
     return onn_data_info(job->context, job->options->operands[0], &job->json);
 }
 
+static onn_status run_data_fetch(Job *job) {
+    const Options *options = job->options;
+    return onn_data_fetch(job->context, options->operands[0], options->values[OPTION_MIRROR],
+                          options->values[OPTION_OUT], &job->json);
+}
+
 enum { GEOMETRY = WITH(WAVELENGTH) | WITH(PITCH) | WITH(DISTANCE) };
 
 const Command COMMANDS[] = {
@@ -141,7 +152,7 @@ const Command COMMANDS[] = {
      WITH(OUT) | WITH(RESUME) | WITH(OVERWRITE) | WITH(SET), WITH(OUT), run_train, print_training},
     {"eval", "RUN", "score a run on its test data, or on other data", 1, 1, WITH(DATA) | WITH(SET),
      0, run_eval, print_scores},
-    {"predict", "RUN FILE...", "classify the images in .npy and PNG files", 2, INT_MAX,
+    {"predict", "RUN FILE...", "classify pictures, .npy files or rows of a table", 2, INT_MAX,
      WITH(TASK) | WITH(SET), 0, run_predict, print_predictions},
     {"audit", "RUN", "compare a run's scores under each simulation", 1, 1, WITH(SET), 0, run_audit,
      print_audit},
@@ -150,6 +161,7 @@ const Command COMMANDS[] = {
      print_sweep},
     {"cost", "RUN BASELINE...", "the accuracy-hardware product against single-task runs", 2,
      INT_MAX, WITH(LAYER_COST) | WITH(DETECTOR_COST), 0, run_cost, print_cost},
+    {"report", "RUN", "write RUN/report.html", 1, 1, WITH(SET), 0, run_report, print_report},
     {"export", "RUN --format F --out DIR", "write the files that hardware takes", 1, 1,
      WITH(FORMAT) | WITH(OUT) | WITH(SET) | WITH(NO_SCORE), WITH(FORMAT) | WITH(OUT), run_export,
      print_export},
@@ -161,5 +173,7 @@ const Command COMMANDS[] = {
      GEOMETRY | WITH(PHYSICS) | WITH(METHOD), GEOMETRY, run_propagate, print_simulation},
     {"data info", "PATH", "show what was understood of a data set", 1, 1, 0, 0, run_data_info,
      print_data_info},
+    {"data fetch", "NAME", "download mnist or fashion-mnist", 1, 1, WITH(MIRROR) | WITH(OUT), 0,
+     run_data_fetch, print_fetched},
     {0},
 };

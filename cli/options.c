@@ -34,6 +34,7 @@ static const struct {
                        "slm, stl, gds or npz for masks; dac, netlist or npz for meshes"},
     [OPTION_NO_SCORE] = {"no-score", NULL, "do not score the files"},
     [OPTION_TOPOLOGY] = {"topology", "NAME", "reck (default), clements or francis"},
+    [OPTION_MIRROR] = {"mirror", "URL", "a server's folder that holds the four files"},
     [OPTION_SET] = {"set", "KEY=VALUE",
                     "change a spec key, such as tasks.digits.weight=2; repeatable"},
     [OPTION_THREADS] = {"threads", "N", "default: every core"},

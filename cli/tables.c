@@ -195,8 +195,9 @@ void print_predictions(json_t *result) {
     size_t index, k;
     const json_t *prediction, *reading;
     json_array_foreach(json_object_get(result, "predictions"), index, prediction) {
-        printf("%s[%.0f]  %s  class %.0f  readings", text(prediction, "file"),
-               number(prediction, "index"), text(prediction, "task"), number(prediction, "class"));
+        printf("%s[%.0f]  %s  class %.0f%s%s  readings", text(prediction, "file"),
+               number(prediction, "index"), text(prediction, "task"), number(prediction, "class"),
+               *text(prediction, "class_name") ? " " : "", text(prediction, "class_name"));
         json_array_foreach(json_object_get(prediction, "readings"), k, reading) {
             printf(" %.4g", json_number_value(reading));
         }
@@ -206,16 +207,34 @@ void print_predictions(json_t *result) {
 
 void print_data_info(json_t *result) {
     const json_t *size = json_object_get(result, "image_size"), *split, *count;
-    printf("%s (%s)\n%.0f classes of %.0fx%.0f images\n", text(result, "source"),
-           text(result, "description"), number(result, "classes"), item(size, 0), item(size, 1));
+    printf("%s (%s)\n%.0f classes of ", text(result, "source"), text(result, "description"),
+           number(result, "classes"));
+    if (json_is_true(json_object_get(result, "table")))
+        printf("%.0f features", item(size, 1));
+    else
+        printf("%.0fx%.0f images", item(size, 0), item(size, 1));
     const char *name;
     size_t label;
+    json_array_foreach(json_object_get(result, "class_names"), label, count) {
+        printf("%s%s", label ? ", " : ": ", json_string_value(count));
+    }
+    putchar('\n');
     json_object_foreach(json_object_get(result, "splits"), name, split) {
-        printf("%s: %.0f images, mean value %.4f; by class:", name, number(split, "samples"),
+        printf("%s: %.0f samples, mean value %.4f; by class:", name, number(split, "samples"),
                number(split, "mean"));
         json_array_foreach(json_object_get(split, "per_class"), label, count) {
             printf(" %.0f", json_number_value(count));
         }
         putchar('\n');
     }
+}
+
+void print_fetched(json_t *result) {
+    printf("%s is %s in %s\n", text(result, "name"),
+           json_is_true(json_object_get(result, "downloaded")) ? "now" : "already",
+           text(result, "folder"));
+}
+
+void print_report(json_t *result) {
+    printf("Wrote %s\n", text(result, "report"));
 }

@@ -10,6 +10,8 @@ void print_training(json_t *result);
 void print_audit(json_t *result);
 void print_predictions(json_t *result);
 void print_data_info(json_t *result);
+void print_fetched(json_t *result);
+void print_report(json_t *result);
 void print_sweep(json_t *result);
 void print_cost(json_t *result);
 void print_built(json_t *result);

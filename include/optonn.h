@@ -75,6 +75,19 @@ void onn_run_close(onn_run *run);
 onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, const char **json);
 onn_status onn_run_audit(onn_run *run, const char **json);
 
+// Writes report.html, and its figures, into the run's folder.
+onn_status onn_run_report(onn_run *run, const char **json);
+
+// An array in C order.
+typedef struct {
+    const char *name, *type; // as NumPy names it, such as "uint8" or "float32"
+    int rank, shape[4];
+    const void *data;
+} onn_tensor;
+
+// The model's stored tensors. The context owns the list until its next call, and the run the data.
+onn_status onn_run_tensors(onn_run *run, const onn_tensor **tensors, int *count);
+
 typedef struct {
     const onn_pair *varied; // a key, and "0,0.1,0.2" or "start:stop:count"
     int varied_count;
@@ -107,15 +120,21 @@ onn_status onn_import(onn_context *context, const char *export_folder, const cha
 typedef struct {
     const char *task;
     int label;
+    const char *class_name; // NULL where classes are only numbers
     int reading_count;
     const float *readings;
 } onn_prediction;
 
-// `images` is [count][rows][columns], from 0 to 1. With a NULL `task`, a run of several tasks tells
-// each image's task from its readings. The context owns the predictions until its next call.
-onn_status onn_run_predict(onn_run *run, const float *images, int count, int rows, int columns,
-                           const char *task, const onn_prediction **predictions);
-// The same for .npy and PNG files.
+// `images` has the shapes and scales of a .npy file. With a NULL `task`, a run of several tasks
+// tells each image's task from its readings. The context owns the predictions until its next call.
+onn_status onn_run_predict(onn_run *run, const onn_tensor *images, const char *task,
+                           const onn_prediction **predictions, int *count);
+
+// The same for a .npy file, a picture or a table.
+onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task,
+                                const onn_prediction **predictions, int *count);
+
+// The same for several, as JSON.
 onn_status onn_run_predict_files(onn_run *run, const char *const *paths, int path_count,
                                  const char *task, const char **json);
 
@@ -137,6 +156,10 @@ onn_status onn_decompose_file(onn_context *context, const char *path, const char
 
 onn_status onn_data_info(onn_context *context, const char *name_or_path, const char **json);
 
+// Downloads "mnist" or "fashion-mnist". `mirror` is a URL and `folder` a path; NULL for the usual.
+onn_status onn_data_fetch(onn_context *context, const char *name, const char *mirror,
+                          const char *folder, const char **json);
+
 // Free space
 
 typedef struct {
@@ -149,6 +172,15 @@ typedef struct {
 // may be NULL, names the method taken.
 onn_status onn_propagate(onn_context *context, const onn_gap *gap, int count, int rows, int columns,
                          const float *in, float *out, const char **json);
+// The same gap for many calls. It does not check that the fields are finite. The context must
+// outlive it.
+typedef struct onn_propagator onn_propagator;
+onn_status onn_propagator_create(onn_context *context, const onn_gap *gap, int rows, int columns,
+                                 onn_propagator **propagator);
+onn_status onn_propagator_apply(onn_propagator *propagator, int adjoint, int count, const float *in,
+                                float *out);
+void onn_propagator_destroy(onn_propagator *propagator);
+
 onn_status onn_propagate_file(onn_context *context, const onn_gap *gap, const char *in_path,
                               const char *out_path, const char **json);
 // Reads a length with its unit, such as "532nm".

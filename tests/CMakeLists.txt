@@ -14,3 +14,7 @@ foreach(source ${test_sources})
   # Tests run side by side, so idle threads must not spin.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
 endforeach()
+
+# Built here too, so that the checks of style see it.
+add_executable(classify ../examples/c/classify.c)
+target_link_libraries(classify PRIVATE optonn)

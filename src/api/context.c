@@ -2,6 +2,8 @@
 #include "spec/quantity.h"
 
 #include <cblas.h>
+#include <omp.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -33,16 +35,27 @@ onn_status call_end_with_json(Call *call, const json_t *result, const char **jso
                                                                    json_dumps(result, 0), free))));
 }
 
+// A forked child would wait for ever on threads that it does not have.
+static void end_idle_threads(void) {
+    omp_pause_resource_all(omp_pause_soft);
+}
+
+static void prepare_process(void) {
+    pthread_atfork(end_idle_threads, NULL, NULL);
+#ifdef OPENBLAS_VERSION
+    openblas_set_num_threads(1); // it runs under our own threads
+#endif
+}
+
 onn_status onn_context_create(onn_context **context) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_process);
     const locale_t c_locale = newlocale(LC_ALL_MASK, "C", NULL);
     onn_context *made = *context = c_locale ? calloc(1, sizeof *made) : NULL;
     if (!made)
         return ONN_FAILURE;
     made->c_locale = c_locale;
     made->results.context = &made->inner;
-#ifdef OPENBLAS_VERSION
-    openblas_set_num_threads(1); // it runs under our own threads
-#endif
     return context_init(&made->inner) ? ONN_OK : (onn_status)made->inner.status;
 }
 

@@ -3,27 +3,71 @@
 #include "api/call.h"
 #include "formats/npy.h"
 #include "spec/quantity.h"
+#include <stdlib.h>
 
-// `shape` is count, rows, columns.
-static json_t *propagate_fields(Arena *arena, const onn_gap *asked, const int shape[3],
-                                const float complex *in, float complex *out) {
+struct onn_propagator {
+    onn_context *context;
+    Arena arena;
+    Propagator inner;
+};
+
+static bool plan(Arena *arena, const onn_gap *asked, int rows, int columns,
+                 Propagator *propagator) {
     Context *context = arena->context;
-    int physics = 0, choice = METHOD_AUTO;
-    const char *const *physics_names = PHYSICS_NAMES + PHYSICS_SAMPLED; // a field has no pixels
-    TRY(!asked->physics || choice_parse(context, asked->physics, physics_names, &physics) ||
+    int physics = 0, method = METHOD_AUTO;
+    // A field has no pixels, so faithful physics does not apply.
+    TRY(!asked->physics ||
+        choice_parse(context, asked->physics, PHYSICS_NAMES + PHYSICS_SAMPLED, &physics) ||
         BLAME(context, "physics"));
-    TRY(!asked->method || choice_parse(context, asked->method, METHOD_NAMES, &choice) ||
+    TRY(!asked->method || choice_parse(context, asked->method, METHOD_NAMES, &method) ||
         BLAME(context, "method"));
     const Gap gap = {asked->wavelength,
                      asked->pitch,
                      asked->distance,
-                     {shape[1], shape[2]},
+                     {rows, columns},
                      .periodic = PHYSICS_SAMPLED + physics == PHYSICS_PERIODIC};
-    Method method = choice;
-    double error;
-    TRY(propagate(context, gap, &method, &error, shape[0], in, out));
-    return json_hold(arena, json_pack("{s:s, s:s, s:f}", "physics", physics_names[physics],
-                                      "method", METHOD_NAMES[method], "fresnel_error", error));
+    return propagator_create(arena, gap, method, propagator);
+}
+
+// `shape` is count, rows, columns.
+static json_t *propagate_fields(Arena *arena, const onn_gap *asked, const int shape[3],
+                                const float complex *in, float complex *out) {
+    Propagator *propagator = NEW(arena, Propagator, 1);
+    TRY(propagator && plan(arena, asked, shape[1], shape[2], propagator) &&
+        propagator_apply_checked(propagator, shape[0], in, out));
+    return json_hold(
+        arena,
+        json_pack("{s:s, s:s, s:f}", "physics",
+                  PHYSICS_NAMES[propagator->gap.periodic ? PHYSICS_PERIODIC : PHYSICS_SAMPLED],
+                  "method", METHOD_NAMES[propagator->method], "fresnel_error",
+                  propagator->fresnel_error));
+}
+
+onn_status onn_propagator_create(onn_context *context, const onn_gap *gap, int rows, int columns,
+                                 onn_propagator **propagator) {
+    Call call = call_begin(context);
+    onn_propagator *made = *propagator = malloc(sizeof *made);
+    if (!made)
+        return call_end(&call, FAIL(&context->inner, "out of memory"));
+    *made = (onn_propagator){context, .arena = {&context->inner, NULL}};
+    if (!plan(&made->arena, gap, rows, columns, &made->inner)) {
+        onn_propagator_destroy(made);
+        *propagator = NULL;
+    }
+    return call_end(&call, *propagator);
+}
+
+onn_status onn_propagator_apply(onn_propagator *propagator, int adjoint, int count, const float *in,
+                                float *out) {
+    Call call = call_begin(propagator->context);
+    return call_end(&call, propagator_apply(&propagator->inner, adjoint, count,
+                                            (const float complex *)in, (float complex *)out));
+}
+
+void onn_propagator_destroy(onn_propagator *propagator) {
+    if (propagator)
+        arena_release(&propagator->arena);
+    free(propagator);
 }
 
 onn_status onn_propagate(onn_context *context, const onn_gap *gap, int count, int rows, int columns,

@@ -1,6 +1,8 @@
 #include "api/spec.h"
 #include "base/numeric.h"
+#include "data/public_sets.h"
 #include "hardware/exchange.h"
+#include "report/report.h"
 #include "study/cost.h"
 #include "study/data_info.h"
 #include "study/evaluate.h"
@@ -9,6 +11,7 @@
 #include "train/trainer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct onn_run {
     onn_context *context;
@@ -60,7 +63,31 @@ onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, 
 
 onn_status onn_run_audit(onn_run *run, const char **json) {
     Call call = call_begin(run->context);
-    return call_end_with_json(&call, audit(&call.scratch, &run->inner), json);
+    return call_end_with_json(&call, audit(&call.scratch, &run->inner, true), json);
+}
+
+onn_status onn_run_report(onn_run *run, const char **json) {
+    Call call = call_begin(run->context);
+    return call_end_with_json(&call, report(&call.scratch, &run->inner), json);
+}
+
+onn_status onn_run_tensors(onn_run *run, const onn_tensor **tensors, int *count) {
+    Call call = call_begin(run->context);
+    Arena *arena = &run->context->results;
+    TensorFile file = {0};
+    onn_tensor *list = run->inner.model->ops->tensors(run->inner.model, arena, &file)
+                           ? NEW(arena, onn_tensor, file.count)
+                           : NULL;
+    for (int i = 0; list && i < file.count; i++) {
+        const Array *array = &file.tensors[i].array;
+        list[i] = (onn_tensor){file.tensors[i].name,
+                               ELEMENTS[array->type].name,
+                               array->rank,
+                               {array->shape[0], array->shape[1], array->shape[2], array->shape[3]},
+                               array->data};
+    }
+    *count = file.count;
+    return call_end(&call, (*tensors = list));
 }
 
 static onn_status sweep_call(onn_context *context, const Spec *spec, Run *run,
@@ -105,28 +132,47 @@ onn_status onn_import(onn_context *context, const char *export_folder, const cha
                               json);
 }
 
-static const onn_prediction *predict_array(Arena *arena, Run *run, const Array *array,
-                                           const char *task) {
-    Images images;
-    TRY((array->shape[0] > 0 && array->shape[1] > 0 && array->shape[2] > 0) ||
-        REFUSE(arena->context, "the count, rows and columns must be positive"));
-    TRY(images_from_array(arena, array, &images));
-    const Prediction *found = predict(arena, run, &images, 1, task);
-    onn_prediction *predictions = NEW(arena, onn_prediction, images.count);
-    TRY(found && predictions);
-    for (int i = 0; i < images.count; i++)
-        predictions[i] =
-            (onn_prediction){run->model->spec.tasks[found[i].task].name, found[i].label,
-                             found[i].reading_count, found[i].readings};
-    return predictions;
+static bool images_from_tensor(Arena *arena, const Model *model, const onn_tensor *tensor,
+                               Images *images) {
+    Array array = {.rank = tensor->rank, .data = (void *)tensor->data};
+    while (array.type < TYPE_COUNT && strcmp(tensor->type, ELEMENTS[array.type].name) != 0)
+        array.type++;
+    TRY(array.type < TYPE_COUNT ||
+        REFUSE(arena->context, "images of type %.20s are not supported; give uint8 or float32",
+               tensor->type));
+    TRY((array.rank >= 0 && array.rank <= MAX_RANK) ||
+        REFUSE(arena->context, "images have at most %d dimensions", MAX_RANK));
+    for (int axis = 0; axis < array.rank; axis++)
+        array.shape[axis] = MAX(tensor->shape[axis], 0);
+    return (model_features(model) ? features_from_array : images_from_array)(arena, &array, images);
 }
 
-onn_status onn_run_predict(onn_run *run, const float *images, int count, int rows, int columns,
-                           const char *task, const onn_prediction **predictions) {
+// `images` is NULL if reading them failed.
+static onn_status end_with_predictions(Call *call, Run *run, const Images *images, const char *task,
+                                       const onn_prediction **predictions, int *count) {
+    Arena *arena = &call->context->results;
+    const Prediction *found = images ? predict(arena, run, images, 1, task) : NULL;
+    onn_prediction *list = found ? NEW(arena, onn_prediction, images->count) : NULL;
+    for (*count = 0; list && *count < images->count; ++*count, found++)
+        list[*count] = (onn_prediction){run->model->spec.tasks[found->task].name, found->label,
+                                        found->class_name, found->reading_count, found->readings};
+    return call_end(call, (*predictions = list));
+}
+
+onn_status onn_run_predict(onn_run *run, const onn_tensor *images, const char *task,
+                           const onn_prediction **predictions, int *count) {
     Call call = call_begin(run->context);
-    const Array array = {TYPE_F32, 4, {count, rows, columns, 1}, (void *)images};
-    return call_end(
-        &call, (*predictions = predict_array(&run->context->results, &run->inner, &array, task)));
+    Images own;
+    const bool taken = images_from_tensor(&call.scratch, run->inner.model, images, &own);
+    return end_with_predictions(&call, &run->inner, taken ? &own : NULL, task, predictions, count);
+}
+
+onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task,
+                                const onn_prediction **predictions, int *count) {
+    Call call = call_begin(run->context);
+    Images own;
+    const bool taken = images_read(&call.scratch, path, model_features(run->inner.model), &own);
+    return end_with_predictions(&call, &run->inner, taken ? &own : NULL, task, predictions, count);
 }
 
 static json_t *predict_files(Arena *arena, Run *run, const char *const *paths, int count,
@@ -135,7 +181,7 @@ static json_t *predict_files(Arena *arena, Run *run, const char *const *paths, i
     json_t *list = json_hold(arena, json_array());
     TRY(sets && list);
     for (int i = 0; i < count; i++)
-        TRY(images_read(arena, paths[i], &sets[i]));
+        TRY(images_read(arena, paths[i], model_features(run->model), &sets[i]));
     const Prediction *next = predict(arena, run, sets, count, task);
     TRY(next);
     for (int i = 0; i < count; i++)
@@ -143,10 +189,11 @@ static json_t *predict_files(Arena *arena, Run *run, const char *const *paths, i
             json_t *readings = json_array();
             for (int k = 0; k < next->reading_count; k++)
                 json_array_append_new(readings, json_real(next->readings[k]));
-            json_array_append_new(list, json_pack("{s:o?, s:i, s:s, s:i, s:o}", "file",
+            json_array_append_new(list, json_pack("{s:o?, s:i, s:s, s:i, s:s*, s:o}", "file",
                                                   json_string(paths[i]), "index", image, "task",
                                                   run->model->spec.tasks[next->task].name, "class",
-                                                  next->label, "readings", readings));
+                                                  next->label, "class_name", next->class_name,
+                                                  "readings", readings));
         }
     return json_hold(arena, json_pack("{s:O}", "predictions", list));
 }
@@ -161,4 +208,10 @@ onn_status onn_run_predict_files(onn_run *run, const char *const *paths, int pat
 onn_status onn_data_info(onn_context *context, const char *name_or_path, const char **json) {
     Call call = call_begin(context);
     return call_end_with_json(&call, data_info(&call.scratch, name_or_path), json);
+}
+
+onn_status onn_data_fetch(onn_context *context, const char *name, const char *mirror,
+                          const char *folder, const char **json) {
+    Call call = call_begin(context);
+    return call_end_with_json(&call, public_set_fetch(&call.scratch, name, mirror, folder), json);
 }

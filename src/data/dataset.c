@@ -1,82 +1,144 @@
 #include "data/dataset.h"
 
-#include "base/files.h"
 #include "base/numeric.h"
 #include "base/random.h"
 #include "data/drawn_digits.h"
-#include "data/idx_set.h"
+#include "data/public_sets.h"
+#include "data/readers.h"
+#include "formats/npy.h"
+#include "formats/picture.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <zlib.h>
 
 static const char DRAWN_DIGITS[] = "drawn-digits";
-static const struct {
-    const char *name, *advice;
-} PUBLIC_SETS[] = {
-    {"mnist", "put its four IDX files in DIR/mnist and set OPTONN_DATA=DIR"},
-    {"fashion-mnist", "install Debian's dataset-fashion-mnist, or put its four IDX files in "
-                      "DIR/fashion-mnist and set OPTONN_DATA=DIR"},
-};
-
-static int public_set(const char *name) {
-    for (int i = 0; i < COUNT_OF(PUBLIC_SETS); i++)
-        if (strcasecmp(name, PUBLIC_SETS[i].name) == 0)
-            return i;
-    return -1;
-}
 
 bool dataset_is_known(const char *name) {
-    return public_set(name) >= 0 || strcasecmp(name, DRAWN_DIGITS) == 0;
+    return public_set_is_known(name) || strcasecmp(name, DRAWN_DIGITS) == 0;
 }
 
-static const char *find_public_set(Arena *arena, int index) {
-    const char *name = PUBLIC_SETS[index].name, *cache = getenv("XDG_CACHE_HOME");
-    const struct {
-        const char *root, *below;
-    } places[] = {{getenv("OPTONN_DATA"), ""},
-                  {cache ? cache : getenv("HOME"), cache ? "/optonn" : "/.cache/optonn"},
-                  {"/usr/share/datasets", ""}};
-    const char *searched = "";
-    for (int i = 0; i < COUNT_OF(places); i++) {
-        if (!places[i].root || !*places[i].root)
-            continue;
-        const char *folder = arena_format(arena, "%s%s/%s", places[i].root, places[i].below, name);
-        if (!folder || path_is_folder(folder))
-            return folder;
-        TRY(searched = arena_format(arena, "%s%s%s", searched, *searched ? ", " : "", folder));
+// A file of images stands for itself and its labels. The start of some files' names, such as
+// "emnist-letters", stands for them all.
+static bool list_meant(Arena *arena, const char *path, Listing *files) {
+    const char *name = path_name(path),
+               *folder = name == path
+                             ? "."
+                             : arena_format(arena, "%.*s", MAX(1, (int)(name - path - 1)), path);
+    const bool exists = path_exists(path),
+               paired = exists && (strcasestr(name, "idx") || path_ends_with(name, ".npy")) &&
+                        part_in_name(name) == PART_IMAGES;
+    if (exists && !paired) {
+        *files = (Listing){1, NEW(arena, char *, 1)};
+        return files->paths && (files->paths[0] = arena_format(arena, "%s", path));
     }
-    context_set_error(arena->context, STATUS_BAD_INPUT, "the data set %s is not in %s; %s", name,
-                      searched, PUBLIC_SETS[index].advice);
-    return NULL;
+    Listing all = {0};
+    TRY(folder && (!path_is_folder(folder) || folder_list(arena, folder, &all)));
+    *files = (Listing){0, all.paths};
+    const char *word = strcasestr(name, "images");
+    const size_t stem = word ? (size_t)(word - name) : 0;
+    for (int i = 0; i < all.count; i++) {
+        const char *other = path_name(all.paths[i]);
+        const bool labels = part_in_name(other) == PART_LABELS &&
+                            split_in_name(other) == split_in_name(name) &&
+                            strncasecmp(other, name, stem) == 0 &&
+                            path_ends_with(other, ".npy") == path_ends_with(name, ".npy");
+        if (exists ? labels || strcmp(other, name) == 0
+                   : strncmp(other, name, strlen(name)) == 0 && other[strlen(name)] == '-')
+            files->paths[files->count++] = all.paths[i];
+    }
+    return files->count > 0 || REFUSE(arena->context,
+                                      "%s: no such file or folder, and not a known data set "
+                                      "(mnist, fashion-mnist, drawn-digits)",
+                                      path);
+}
+
+static bool find_set(Arena *arena, const char *path, Found *found) {
+    Listing files;
+    const bool folder = path_is_folder(path);
+    TRY(folder ? folder_list(arena, path, &files) : list_meant(arena, path, &files));
+    if (folder && files.count == 1 &&
+        path_is_folder(files.paths[0])) { // as in torchvision's MNIST/raw
+        Listing inner;
+        TRY(folder_list(arena, files.paths[0], &inner) && idx_set_find(arena, inner, found) &&
+            (found->read || cifar_find(arena, inner, found)));
+    }
+    TRY(found->read || idx_set_find(arena, files, found));
+    TRY(found->read || cifar_find(arena, files, found));
+    TRY(found->read || array_set_find(arena, files, found));
+    bool split_tables = false;
+    for (int i = 0; i < files.count; i++)
+        split_tables |= path_ends_with(files.paths[i], "train.csv");
+    TRY(found->read || !folder || split_tables || image_folders_find(arena, path, files, found));
+    TRY(found->read || table_set_find(arena, files, found));
+    return found->read || REFUSE(arena->context,
+                                 "%s: no data set found; give IDX, .npz, .npy, CSV or CIFAR-10 "
+                                 "files, or a folder of pictures for each class",
+                                 path);
+}
+
+static bool is_found(const Found *found, Split split) {
+    return found->places[split][PART_IMAGES] || found->places[split][PART_LABELS];
+}
+
+static bool check_alike(Arena *arena, const DataSet *set, Samples *other) {
+    const Images *train = &set->train.images, *own = &other->images;
+    if (other->count > 0 &&
+        (train->is_table != own->is_table || (train->is_table && train->size[1] != own->size[1])))
+        return REFUSE(arena->context, "%s: its splits have %zu and %zu values a sample",
+                      set->source, image_area(train), image_area(own));
+    TRY(!set->train.class_names || other->class_names || other->count == 0 ||
+        REFUSE(arena->context, "%s: the training classes have names, but another split has numbers",
+               set->source));
+    return samples_follow_names(arena, set->train.class_names, other) ||
+           BLAME(arena->context, "%s", set->source);
+}
+
+static bool read_set(Arena *arena, const char *path, DataNeed need, DataSet *set) {
+    Found found = {0};
+    TRY((set->source = arena_format(arena, "%s", path)) && find_set(arena, set->source, &found));
+    set->description = found.description;
+    if (!is_found(&found, SPLIT_TRAIN))
+        return found.read(arena, &found,
+                          is_found(&found, SPLIT_TEST) ? SPLIT_TEST : SPLIT_VALIDATION,
+                          &set->train) &&
+               (set->train.count > 0 || REFUSE(arena->context, "%s has no labelled samples", path));
+    TRY(!is_found(&found, SPLIT_TEST) || found.read(arena, &found, SPLIT_TEST, &set->test));
+    // A set with only two splits is tested on the second, whatever its name.
+    const bool has_third = set->test.count > 0;
+    if (is_found(&found, SPLIT_VALIDATION) && (!has_third || need == NEED_ALL))
+        TRY(found.read(arena, &found, SPLIT_VALIDATION, has_third ? &set->validation : &set->test));
+    if (need == NEED_TEST && set->test.count > 0)
+        return true;
+    return found.read(arena, &found, SPLIT_TRAIN, &set->train) &&
+           check_alike(arena, set, &set->validation) && check_alike(arena, set, &set->test);
 }
 
 static int class_count(const Samples *samples) {
-    int classes = 0;
+    int classes = (int)json_array_size(samples->class_names);
     for (int i = 0; i < samples->count; i++)
         classes = MAX(classes, samples->labels[i] + 1);
     return classes;
 }
 
+// A label that no training image has could only ever be wrong, and is most likely a slip.
+static bool check_labels(Context *context, const DataSet *set, const Samples *samples,
+                         const char *split) {
+    for (int i = 0; i < samples->count; i++)
+        if (samples->labels[i] >= set->classes)
+            return REFUSE(context, "%s: %s label %d is %d, but the training labels end at %d",
+                          set->source, split, i, samples->labels[i], set->classes - 1);
+    return true;
+}
+
 bool dataset_load(Arena *arena, const char *name, DataNeed need, DataSet *set) {
     *set = (DataSet){0};
-    if (strcasecmp(name, DRAWN_DIGITS) == 0) {
-        TRY(drawn_digits_generate(arena, need, set));
-    } else {
-        const char *path = public_set(name) < 0 ? name : find_public_set(arena, public_set(name));
-        TRY(path);
-        if (!path_exists(path))
-            return REFUSE(arena->context,
-                          "%s: no such file or folder, and not a known data set "
-                          "(mnist, fashion-mnist, drawn-digits)",
-                          path);
-        TRY(idx_set_read(arena, path, need, set));
-    }
-    const int train_classes = class_count(&set->train), test_classes = class_count(&set->test);
-    set->classes = MAX(train_classes, test_classes);
-    return true;
+    const char *path = public_set_is_known(name) ? public_set_find(arena, name) : name;
+    TRY(path && (strcasecmp(name, DRAWN_DIGITS) == 0 ? drawn_digits_generate(arena, need, set)
+                                                     : read_set(arena, path, need, set)));
+    set->classes = class_count(set->train.count > 0 ? &set->train : &set->test);
+    return check_labels(arena->context, set, &set->validation, "validation") &&
+           check_labels(arena->context, set, &set->test, "test");
 }
 
 bool dataset_split(Arena *arena, const DataSet *set, double validation, int limit, Splits *splits) {
@@ -97,19 +159,32 @@ bool dataset_split(Arena *arena, const DataSet *set, double validation, int limi
         splits->test.chosen = order + left;
     }
     const int used = limit > 0 ? MIN(limit, left) : left;
-    splits->validation.count = MIN((int)ceil(validation * used - 1e-9), left - 1);
+    splits->validation.count =
+        set->validation.count > 0 ? 0 : MIN((int)ceil(validation * used - 1e-9), left - 1);
     left -= splits->validation.count;
     splits->validation.chosen = order + left;
+    if (set->validation.count > 0)
+        splits->validation = set->validation;
     splits->train.count = MIN(used, left);
     splits->train.chosen = order;
     return true;
 }
 
-uint32_t samples_checksum(const Samples *samples, uint32_t checksum) {
-    const Images *images = &samples->images;
-    const size_t pixels = image_area(images) * (size_t)images->count;
-    checksum = images->bytes
-                   ? crc32_z(checksum, images->bytes, pixels)
-                   : crc32_z(checksum, (const Bytef *)images->values, pixels * sizeof(float));
-    return crc32_z(checksum, (const Bytef *)samples->labels, images->count * sizeof(int));
+bool images_read(Arena *arena, const char *path, int features, Images *images) {
+    SCOPED_ARENA(scratch, arena->context);
+    Bytes bytes;
+    Array array;
+    Samples samples;
+    TRY(file_map(&scratch, path, &bytes));
+    if (npy_recognise(bytes))
+        return (npy_decode(arena, bytes, &array) &&
+                (features ? features_from_array : images_from_array)(arena, &array, images)) ||
+               BLAME(arena->context, "%s", path);
+    if (picture_recognise(bytes))
+        return picture_read(arena, path, &array) && image_from_picture(arena, &array, images);
+    if (!path_ends_with(path, ".csv") && !path_ends_with(path, ".tsv"))
+        return REFUSE(arena->context, "%s: not a .npy, PNG, JPEG, BMP or CSV file", path);
+    TRY(table_set_read(arena, path, features, &samples));
+    *images = samples.images;
+    return true;
 }

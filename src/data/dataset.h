@@ -2,23 +2,13 @@
 #ifndef ONN_DATA_DATASET_H
 #define ONN_DATA_DATASET_H
 
-#include "data/images.h"
-
-enum { MAX_CLASSES = 1024 };
-
-// A selection of labelled images.
-typedef struct {
-    Images images;
-    const int *labels; // one for each of `images`; NULL if unlabelled
-    int count;
-    const int *chosen; // NULL for the first `count`
-} Samples;
+#include "data/samples.h"
 
 typedef struct {
     const char *source;      // a folder or file, or "built in"
     const char *description; // what kind of data this is
     int classes;
-    Samples train, test; // a set without splits is all in `train`
+    Samples train, validation, test; // a set without splits is all in `train`
 } DataSet;
 
 typedef struct {
@@ -27,25 +17,18 @@ typedef struct {
 
 typedef enum { NEED_ALL, NEED_TEST } DataNeed;
 
-static inline int sample_image(const Samples *samples, int sample) {
-    return samples->chosen ? samples->chosen[sample] : sample;
-}
-
-static inline int sample_label(const Samples *samples, int sample) {
-    return samples->labels[sample_image(samples, sample)];
-}
-
-static inline Samples samples_of(Images images, const int *labels) {
-    return (Samples){images, labels, images.count, NULL};
-}
-
 // Whether `name` is a known data set rather than a path.
 bool dataset_is_known(const char *name);
+
 // With NEED_TEST, the training split is read only if there is no other.
 bool dataset_load(Arena *arena, const char *name, DataNeed need, DataSet *set);
+
 // The same samples on every machine and for every seed. A set without splits gives up a sixth for
 // testing. `limit` caps the training samples, or is zero.
 bool dataset_split(Arena *arena, const DataSet *set, double validation, int limit, Splits *splits);
-uint32_t samples_checksum(const Samples *samples, uint32_t checksum);
+
+// Unlabelled images from a picture, a .npy file or a table. `features` is the length of a row for
+// a model of features, or zero.
+bool images_read(Arena *arena, const char *path, int features, Images *images);
 
 #endif

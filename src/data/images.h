@@ -1,4 +1,4 @@
-// Grey images of one size, with values in [0, 1].
+// Grey images of one size, with values in [0, 1]; or rows of features, with any values.
 #ifndef ONN_DATA_IMAGES_H
 #define ONN_DATA_IMAGES_H
 
@@ -9,15 +9,11 @@ typedef struct {
     int size[2];
     const uint8_t *bytes; // value * 255, or NULL
     const float *values;  // used when `bytes` is NULL
+    bool is_table;        // of features, each an image of one row
 } Images;
 
 static inline size_t image_area(const Images *images) {
     return (size_t)images->size[0] * (size_t)images->size[1];
-}
-
-static inline float image_pixel(const Images *images, int image, size_t pixel) {
-    const size_t index = (size_t)image * image_area(images) + pixel;
-    return images->bytes ? (float)images->bytes[index] / 255 : images->values[index];
 }
 
 void image_copy(const Images *images, int image, float *values);
@@ -29,7 +25,16 @@ void image_copy_moved(const Images *images, int image, float down, float right, 
 // Takes [rows, columns] or [count, rows, columns], with channels last where there are any. Refuses
 // values whose scale would be a guess. The images may point into `array`.
 bool images_from_array(Arena *arena, const Array *array, Images *images);
-// A .npy or PNG file.
-bool images_read(Arena *arena, const char *path, Images *images);
+// The same for [count, ...]. Rows of values are square images if they can be, or else features.
+bool images_from_stack(Arena *arena, const Array *array, Images *images);
+
+// Takes [count, features] or one row of them, as they are.
+bool features_from_array(Arena *arena, const Array *array, Images *images);
+
+// The side of the square image that an unnamed row of this many values is taken for, or zero.
+int image_side_of_row(int values);
+
+// Takes the result of `picture_decode`.
+bool image_from_picture(Arena *arena, const Array *picture, Images *images);
 
 #endif

@@ -20,33 +20,67 @@ static float *resize_matrix(Arena *arena, int from, int to) {
     return matrix;
 }
 
+typedef struct {
+    const Images *images;
+    int size[2];
+    const float *down, *across;
+    float *buffers;
+    size_t each;
+} Resizer;
+
+static bool resizer_create(Arena *arena, const Images *images, const int size[2], int threads,
+                           Resizer *resizer) {
+    *resizer = (Resizer){
+        images, {size[0], size[1]}, .each = image_area(images) + (size_t)size[0] * images->size[1]};
+    if (size[0] == images->size[0] && size[1] == images->size[1])
+        return true;
+    return (resizer->down = resize_matrix(arena, images->size[0], size[0])) &&
+           (resizer->across = resize_matrix(arena, images->size[1], size[1])) &&
+           (resizer->buffers = NEW(arena, float, threads * resizer->each));
+}
+
+static void resize(const Resizer *resizer, int thread, int index, float *values) {
+    const int *from = resizer->images->size, *to = resizer->size;
+    float *image = resizer->buffers ? resizer->buffers + thread * resizer->each : values;
+    image_copy(resizer->images, index, image);
+    if (!resizer->buffers)
+        return;
+    float *shortened = image + image_area(resizer->images);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, to[0], from[1], from[0], 1,
+                resizer->down, from[0], image, from[1], 0, shortened, from[1]);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, to[0], to[1], from[1], 1, shortened,
+                from[1], resizer->across, from[1], 0, values, to[1]);
+}
+
+bool image_resize(Context *context, const Images *images, const int size[2], float *values) {
+    SCOPED_ARENA(scratch, context);
+    Resizer resizer;
+    TRY(resizer_create(&scratch, images, size, 1, &resizer));
+    resize(&resizer, 0, 0, values);
+    return true;
+}
+
 bool samples_resize(Arena *arena, Samples *samples, int side) {
     const Images *images = &samples->images;
-    const int rows = images->size[0], columns = images->size[1], threads = arena->context->threads;
-    if (samples->count == 0 ||
-        (!images->bytes && !samples->chosen && rows == side && columns == side))
+    const int size[2] = {images->is_table ? 1 : side, images->is_table ? images->size[1] : side},
+              threads = arena->context->threads;
+    if (samples->count == 0 || (!images->bytes && !samples->chosen && images->size[0] == size[0] &&
+                                images->size[1] == size[1]))
         return true;
     SCOPED_ARENA(scratch, arena->context);
-    const size_t area = image_area(images), resized = (size_t)side * side,
-                 each = area + (size_t)side * columns;
-    TRY(memory_check(arena->context, 4.0 * samples->count * (double)resized, "the resized data",
+    const size_t area = (size_t)size[0] * size[1];
+    TRY(memory_check(arena->context, 4.0 * samples->count * (double)area, "the resized data",
                      "lower input.size"));
-    const float *down = resize_matrix(&scratch, rows, side),
-                *across = resize_matrix(&scratch, columns, side);
-    float *values = NEW(arena, float, samples->count *resized),
-          *buffers = NEW(&scratch, float, threads *each);
+    float *values = NEW(arena, float, samples->count *area);
     int *labels = NEW(arena, int, samples->count);
-    TRY(down && across && values && buffers && labels);
+    Resizer resizer;
+    TRY(values && labels && resizer_create(&scratch, images, size, threads, &resizer));
 #pragma omp parallel for num_threads(threads) if (samples->count > 64)
     for (int i = 0; i < samples->count; i++) {
-        float *image = buffers + omp_get_thread_num() * each, *shortened = image + area;
-        image_copy(images, sample_image(samples, i), image);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, side, columns, rows, 1, down, rows,
-                    image, columns, 0, shortened, columns);
-        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, side, side, columns, 1, shortened,
-                    columns, across, columns, 0, values + i * resized, side);
+        resize(&resizer, omp_get_thread_num(), sample_image(samples, i), values + i * area);
         labels[i] = samples->labels ? sample_label(samples, i) : 0;
     }
-    *samples = samples_of((Images){samples->count, {side, side}, NULL, values}, labels);
+    *samples = samples_of(
+        (Images){samples->count, {size[0], size[1]}, NULL, values, images->is_table}, labels);
     return true;
 }

@@ -50,62 +50,72 @@ static void describe(const Model *model, json_t *result) {
     json_object_set_new(result, "oversample", json_integer(model->view.fineness));
     json_object_set_new(result, "method", json_string(METHOD_NAMES[network->method]));
     json_object_set_new(result, "fresnel_error", json_real(network->fresnel_error));
-json_object_set_new(result, "parts", json_pack("{s:i, s:i}", "masks", network->mask_count, "detectors", network->detectors.count));
+    json_object_set_new(result, "parts",
+                        json_pack("{s:i, s:i}", "masks", network->mask_count, "detectors",
+                                  network->detectors.count));
 }
 
 static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
     Network *network = (Network *)model;
     const int *grid = model->spec.optics.grid;
     TRY(file->tensors = NEW(arena, Tensor, 2 * network->mask_count + 1));
-float *const parts[] = {model->state, network->amplitudes};
-for (int part = 0; part < 2 && parts[part]; part++)
-for (int mask = 0; mask < network->mask_count; mask++) {
-const char *name = network_mask_name(arena, network, mask);
-TRY(name && (name = arena_format(arena, "%s.%s", part ? "amplitude" : "phase", name)));
-file->tensors[file->count++] = (Tensor){name, {TYPE_F32, 2, {grid[0], grid[1]}, parts[part] + mask * network->mask_area}};
-}
-file->tensors[file->count++] = (Tensor){"detectors", {TYPE_I32, 2, {network->detectors.count, 4}, network->detectors.boxes}};
-return true;
+    float *const parts[] = {model->state, network->amplitudes};
+    for (int part = 0; part < 2 && parts[part]; part++)
+        for (int mask = 0; mask < network->mask_count; mask++) {
+            const char *name = network_mask_name(arena, network, mask);
+            TRY(name && (name = arena_format(arena, "%s.%s", part ? "amplitude" : "phase", name)));
+            file->tensors[file->count++] = (Tensor){
+                name, {TYPE_F32, 2, {grid[0], grid[1]}, parts[part] + mask * network->mask_area}};
+        }
+    file->tensors[file->count++] = (Tensor){
+        "detectors", {TYPE_I32, 2, {network->detectors.count, 4}, network->detectors.boxes}};
+    return true;
 }
 
 static bool check_loaded(Model *model) {
-((Network *)model)->settled = true;
-return detectors_adopt((Network *)model);
+    ((Network *)model)->settled = true;
+    return detectors_adopt((Network *)model);
 }
 
 static bool finish(Model *model) {
-const Network *network = (Network *)model;
-modulator_settle(&network->modulator, model->parameter_count, model->state, network->amplitudes);
-return check_loaded(model);
+    const Network *network = (Network *)model;
+    modulator_settle(&network->modulator, model->parameter_count, model->state,
+                     network->amplitudes);
+    return check_loaded(model);
 }
 
 static bool start_from(Model *model, const Model *earlier) {
-const int *grid = model->spec.optics.grid, *old = earlier->spec.optics.grid;
-const int count = ((Network *)model)->mask_count, old_count = ((const Network *)earlier)->mask_count;
-if (grid[0] != old[0] || grid[1] != old[1] || count != old_count)
-return REFUSE(model->context, "that run has %d masks of %dx%d, not %d of %dx%d", old_count, old[0], old[1], count, grid[0], grid[1]);
-memcpy(model->state, earlier->state, model->parameter_count * sizeof(float));
-return true;
+    const int *grid = model->spec.optics.grid, *old = earlier->spec.optics.grid;
+    const int count = ((Network *)model)->mask_count,
+              old_count = ((const Network *)earlier)->mask_count;
+    if (grid[0] != old[0] || grid[1] != old[1] || count != old_count)
+        return REFUSE(model->context, "that run has %d masks of %dx%d, not %d of %dx%d", old_count,
+                      old[0], old[1], count, grid[0], grid[1]);
+    memcpy(model->state, earlier->state, model->parameter_count * sizeof(float));
+    return true;
 }
 
 static bool same_masks(const MaskSpec *a, const MaskSpec *b) {
-bool same = a->levels == b->levels && a->extinction == b->extinction && (a->extinction == 0 || a->index == b->index) && a->response.count == b->response.count;
-for (const ResponseRow *x = a->response.rows, *y = b->response.rows; same && x < a->response.rows + a->response.count; x++, y++)
-same = x->phase == y->phase && x->amplitude == y->amplitude;
-return same;
+    bool same = a->levels == b->levels && a->extinction == b->extinction &&
+                (a->extinction == 0 || a->index == b->index) &&
+                a->response.count == b->response.count;
+    for (const ResponseRow *x = a->response.rows, *y = b->response.rows;
+         same && x < a->response.rows + a->response.count; x++, y++)
+        same = x->phase == y->phase && x->amplitude == y->amplitude;
+    return same;
 }
 
 // On another device, the phases are rounded to it.
 static bool derive(Model *model, const Model *trained) {
-Network *network = (Network *)model;
-const Network *source = (const Network *)trained;
-network->detectors = source->detectors;
-TRY(start_from(model, trained));
-if (!same_masks(&model->spec.masks, &trained->spec.masks))
-return finish(model);
-if (network->amplitudes)
-memcpy(network->amplitudes, source->amplitudes, model->parameter_count * sizeof(float));
-return check_loaded(model);
+    Network *network = (Network *)model;
+    const Network *source = (const Network *)trained;
+    network->detectors = source->detectors;
+    TRY(start_from(model, trained));
+    if (!same_masks(&model->spec.masks, &trained->spec.masks))
+        return finish(model);
+    if (network->amplitudes)
+        memcpy(network->amplitudes, source->amplitudes, model->parameter_count * sizeof(float));
+    return check_loaded(model);
 }
 
 static const ModelOps OPS = {
@@ -113,11 +123,11 @@ static const ModelOps OPS = {
     .begin_stage = learner_begin_stage,
     .gradient = learner_gradient,
     .after_update = learner_after_update,
-.finish = finish,
-.start_from = start_from,
-.derive = derive,
-.respond = network_respond,
-.read_out = noise_read_out,
+    .finish = finish,
+    .start_from = start_from,
+    .derive = derive,
+    .respond = network_respond,
+    .read_out = noise_read_out,
     .outputs_of = detectors_of,
     .decide = detectors_decide,
     .views = list_views,
@@ -179,23 +189,27 @@ static bool settle_physics(Network *network) {
 }
 
 static bool settle_masks(Arena *arena, Network *network) {
-Context *context = arena->context;
-const Spec *spec = &network->base.spec;
-const MaskSpec *masks = &spec->masks;
-if (masks->levels == 1)
-return REFUSE_KEY(context, spec, "masks.levels", "one level is a flat plate; use 2 or more");
-if ((masks->index > 0 || masks->extinction > 0) && masks->index <= 1)
-return REFUSE_KEY(context, spec, "masks.index", "a plate needs a refractive index above 1");
-if (masks->response.count > 0 && masks->index > 0)
-return REFUSE_KEY(context, spec, "masks.response", "masks are either an SLM or plates; give this or masks.index");
-TRY(modulator_create(arena, masks, &network->modulator));
-network->transmission = pow(network->modulator.mean_power, network_depth(network));
-return true;
+    Context *context = arena->context;
+    const Spec *spec = &network->base.spec;
+    const MaskSpec *masks = &spec->masks;
+    if (masks->levels == 1)
+        return REFUSE_KEY(context, spec, "masks.levels",
+                          "one level is a flat plate; use 2 or more");
+    if ((masks->index > 0 || masks->extinction > 0) && masks->index <= 1)
+        return REFUSE_KEY(context, spec, "masks.index", "a plate needs a refractive index above 1");
+    if (masks->response.count > 0 && masks->index > 0)
+        return REFUSE_KEY(context, spec, "masks.response",
+                          "masks are either an SLM or plates; give this or masks.index");
+    TRY(modulator_create(arena, masks, &network->modulator));
+    network->transmission = pow(network->modulator.mean_power, network_depth(network));
+    return true;
 }
 
 static bool check_memory(const Network *network, bool training) {
     const Model *model = &network->base;
-    const double copies = (training ? 4 : 2) + network->modulator.lossy; // with Adam's three, or with the file being read
+    const double copies =
+        (training ? 4 : 2) +
+        network->modulator.lossy; // with Adam's three, or with the file being read
     double bytes = simulator_bytes(network, (Simulation){.view = &model->view, INT_MAX});
     if (training)
         bytes = fmax(bytes + learner_bytes(network),
@@ -211,23 +225,33 @@ Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shape
     Model *model = &network->base;
     model_init(model, &OPS, arena->context, spec, shapes);
     network->arena = arena;
-TRY(settle_layout(network) && settle_masks(arena, network) && settle_physics(network) && noise_check(network));
+    for (int task = 0; task < spec->task_count; task++)
+        TRY(!shapes[task].is_table ||
+            REFUSE_KEY(model->context, spec, "tasks.data",
+                       "task %s is a table of %d features, and masks need images; use model: mesh, "
+                       "or name the columns pixel0, pixel1, ...",
+                       spec->tasks[task].name, shapes[task].image_size[1]));
+    TRY(settle_layout(network) && settle_masks(arena, network) && settle_physics(network) &&
+        noise_check(network));
     TRY(spec->train.fine_share + spec->train.finest_share <= 1 ||
         REFUSE_KEY(model->context, spec, "train.fine_share", "with finest_share, it exceeds 1"));
     if (spec->train.temperature == AUTOMATIC)
         model->spec.train.temperature = loss_default_temperature(model);
     model->has_efficiency = true;
-model->usual_draws = 10;
+    model->usual_draws = 10;
     model->outputs_ignore_task =
         spec->readout.arms == ARMS_COMBINED || network_arm_count(network) == 1;
     model->parameter_count = network->mask_area * network->mask_count;
     model->state_count = model->parameter_count * (training && model->view.fineness > 1 ? 2 : 1);
     TRY(check_memory(network, training));
     TRY(model->state = NEW(arena, float, model->state_count));
-    TRY(!network->modulator.lossy || (network->amplitudes = NEW(arena, float, model->parameter_count)));
-// Where a wrap from 2 pi to zero has a price, the phases start away from it.
-const double centre = network->modulator.lossy || spec->noise.crosstalk > 0 || spec->noise.wavelength > 0 ? PI : 0;
-const RandomKey key = random_key(spec->train.seed, RANDOM_INITIAL_VALUES, 0);
+    TRY(!network->modulator.lossy ||
+        (network->amplitudes = NEW(arena, float, model->parameter_count)));
+    // Where a wrap from 2 pi to zero has a price, the phases start away from it.
+    const double centre =
+        network->modulator.lossy || spec->noise.crosstalk > 0 || spec->noise.wavelength > 0 ? PI
+                                                                                            : 0;
+    const RandomKey key = random_key(spec->train.seed, RANDOM_INITIAL_VALUES, 0);
     for (size_t i = 0; training && i < model->parameter_count; i++)
         model->state[i] =
             (float)(centre + random_between(key, i, -spec->train.roughness, spec->train.roughness));

@@ -30,34 +30,37 @@ size_t array_count(const Array *array) {
     return array_bytes(array) / (size_t)ELEMENTS[array->type].size;
 }
 
-double complex array_value(const Array *array, size_t index) {
-    const void *data = array->data;
+#define CONVERT(code, type)                                                                        \
+    case code:                                                                                     \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++) {                                   \
+            values[i] = (double)((const type *)array->data)[first + i];                            \
+        }                                                                                          \
+        break;
+
+// Also serves complex arrays, whose two parts count as values.
+void array_to_doubles(const Array *array, size_t first, size_t count, double *values) {
     switch (array->type) {
-    case TYPE_I8:
-        return ((const int8_t *)data)[index];
-    case TYPE_U16:
-        return ((const uint16_t *)data)[index];
-    case TYPE_I16:
-        return ((const int16_t *)data)[index];
-    case TYPE_U32:
-        return ((const uint32_t *)data)[index];
-    case TYPE_I32:
-        return ((const int32_t *)data)[index];
-    case TYPE_U64:
-        return (double)((const uint64_t *)data)[index];
-    case TYPE_I64:
-        return (double)((const int64_t *)data)[index];
-    case TYPE_F32:
-        return ((const float *)data)[index];
-    case TYPE_F64:
-        return ((const double *)data)[index];
+        CONVERT(TYPE_I8, int8_t)
+        CONVERT(TYPE_U16, uint16_t)
+        CONVERT(TYPE_I16, int16_t)
+        CONVERT(TYPE_U32, uint32_t)
+        CONVERT(TYPE_I32, int32_t)
+        CONVERT(TYPE_U64, uint64_t)
+        CONVERT(TYPE_I64, int64_t)
     case TYPE_C64:
-        return ((const float complex *)data)[index];
+        CONVERT(TYPE_F32, float)
     case TYPE_C128:
-        return ((const double complex *)data)[index];
+        CONVERT(TYPE_F64, double)
     default:
-        return ((const uint8_t *)data)[index];
+        CONVERT(TYPE_U8, uint8_t)
     }
+}
+
+double complex array_value(const Array *array, size_t index) {
+    const size_t parts = (size_t)ELEMENTS[array->type].parts;
+    double values[2] = {0};
+    array_to_doubles(array, index * parts, parts, values);
+    return __builtin_complex(values[0], values[1]);
 }
 
 void array_swap_bytes(Array *array) {
@@ -71,20 +74,31 @@ void array_swap_bytes(Array *array) {
         }
 }
 
+const char *array_place_text(const Array *array, size_t index, char text[static 64]) {
+    Array place = *array;
+    for (int axis = array->rank - 1; axis >= 0; axis--) {
+        place.shape[axis] = (int)(index % (size_t)array->shape[axis]);
+        index /= (size_t)array->shape[axis];
+    }
+    return array_shape_text(&place, text);
+}
+
 bool array_check_finite(Context *context, const Array *array) {
-    const size_t count = array->type >= TYPE_F32 ? array_count(array) : 0;
-    for (size_t i = 0; i < count; i++) {
-        const double complex value = array_value(array, i);
-        if (isfinite(creal(value)) && isfinite(cimag(value)))
-            continue;
-        Array place = *array;
-        for (int axis = array->rank - 1; axis >= 0; axis--) {
-            place.shape[axis] = (int)(i % (size_t)array->shape[axis]);
-            i /= (size_t)array->shape[axis];
-        }
+    enum { CHUNK = 1024 };
+    const size_t parts = (size_t)ELEMENTS[array->type].parts,
+                 count = array->type >= TYPE_F32 ? array_count(array) * parts : 0;
+    for (size_t first = 0; first < count; first += CHUNK) {
+        const size_t size = count - first < CHUNK ? count - first : CHUNK;
+        double values[CHUNK], zero = 0;
+        array_to_doubles(array, first, size, values);
+#pragma omp simd reduction(+ : zero) simdlen(8)
+        for (size_t i = 0; i < size; i++)
+            zero += 0 * values[i];
         char text[64];
-        return REFUSE(context, "the value at %s is NaN or infinite",
-                      array_shape_text(&place, text));
+        for (size_t i = 0; zero != 0 && i < size; i++)
+            if (!isfinite(values[i]))
+                return REFUSE(context, "the value at %s is NaN or infinite",
+                              array_place_text(array, (first + i) / parts, text));
     }
     return true;
 }

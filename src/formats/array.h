@@ -44,9 +44,14 @@ double array_declared_bytes(const Array *array);
 size_t array_count(const Array *array);
 size_t array_bytes(const Array *array);
 double complex array_value(const Array *array, size_t index);
+// `count` real values from `first` on.
+void array_to_doubles(const Array *array, size_t first, size_t count, double *values);
 void array_swap_bytes(Array *array);
 // Refuses NaN and infinity, naming the index.
 bool array_check_finite(Context *context, const Array *array);
+// The indices of one value.
+const char *array_place_text(const Array *array, size_t index, char text[static 64]);
+
 // Such as "[3, 28, 28]".
 const char *array_shape_text(const Array *array, char text[static 64]);
 

@@ -78,7 +78,11 @@ static void cover(Scale *scale, double value) {
     scale->high = fmax(scale->high, value);
 }
 
-// Ticks fall on 1, 2 or 5 times a power of ten.
+double chart_tick_step(double span) {
+    const double rough = span / 6, power = pow(10, floor(log10(rough)));
+    return power * (rough > 5 * power ? 10 : (rough > 2 * power ? 5 : (rough > power ? 2 : 1)));
+}
+
 static void settle(Scale *scale, bool to_ticks) {
     if (scale->low > scale->high)
         cover(scale, 0);
@@ -87,9 +91,7 @@ static void settle(Scale *scale, bool to_ticks) {
         scale->low -= margin;
         scale->high += margin;
     }
-    const double rough = (scale->high - scale->low) / 6, power = pow(10, floor(log10(rough)));
-    scale->step =
-        power * (rough > 5 * power ? 10 : (rough > 2 * power ? 5 : (rough > power ? 2 : 1)));
+    scale->step = chart_tick_step(scale->high - scale->low);
     if (!to_ticks)
         return;
     scale->low = floor(scale->low / scale->step + 1e-9) * scale->step;

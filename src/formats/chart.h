@@ -36,6 +36,9 @@ void markup_write_text(FILE *stream, const char *text);
 void svg_write_text(FILE *stream, double x, double y, const char *attributes, const char *text);
 void svg_write_start(FILE *stream, int width, int height);
 
+// 1, 2 or 5 times a power of ten, so that a span has a few ticks.
+double chart_tick_step(double span);
+
 // Of the nth series.
 const char *chart_colour(int series);
 

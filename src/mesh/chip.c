@@ -195,9 +195,19 @@ static bool settle_spec(Model *model) {
         spec->train.rate = direct ? 0.025 : 0.005;
     if (spec->train.shrink == AUTOMATIC)
         spec->train.shrink = *spec->train.from ? 1 : 0.3;
-    for (TaskSpec *task = spec->tasks; task < spec->tasks + spec->task_count; task++)
-        if (task->jitter == AUTOMATIC)
-            task->jitter = direct ? 0.5 : 0;
+    const int features = model_features(model);
+    for (int task = 0; task < spec->task_count; task++) {
+        const TaskShape *shape = &model->shapes[task];
+        double *jitter = &spec->tasks[task].jitter;
+        if ((shape->is_table ? shape->image_size[1] : 0) != features)
+            return REFUSE_KEY(model->context, spec, "tasks.data",
+                              "the tasks must all be images, or all tables of the same features");
+        if (*jitter == AUTOMATIC)
+            *jitter = direct && !features ? 0.5 : 0;
+        if (features && *jitter > 0)
+            return REFUSE_KEY(model->context, spec, "tasks.jitter",
+                              "features cannot be moved; set it to 0");
+    }
     return true;
 }
 
@@ -209,7 +219,9 @@ static bool lay_out(Arena *arena, Chip *chip, bool training) {
     for (int index = 0; index < chip->layer_count; index++) {
         ChipLayer *layer = &chip->layers[index];
         const int block = spec->mesh_layers[index].block;
-        layer->inputs = index ? layer[-1].outputs : spec->input.size * spec->input.size;
+        const int inputs =
+            model_features(model) ? model_features(model) : spec->input.size * spec->input.size;
+        layer->inputs = index ? layer[-1].outputs : inputs;
         layer->outputs = spec->mesh_layers[index].outputs;
         layer->block_rows = divide_up(layer->outputs, block);
         layer->block_columns = divide_up(layer->inputs, block);

@@ -121,6 +121,11 @@ static inline int model_most_classes(const Model *model) {
     return classes;
 }
 
+// Zero for a model of images.
+static inline int model_features(const Model *model) {
+    return model->shapes[0].is_table ? model->shapes[0].image_size[1] : 0;
+}
+
 // True in just one process, which adds the terms that depend on no sample.
 static inline bool step_leads(const Step *step) {
     return step->first == 0 && step->end > 0;

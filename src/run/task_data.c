@@ -1,4 +1,5 @@
 #include "run/task_data.h"
+#include "base/numeric.h"
 
 #include <string.h>
 
@@ -21,8 +22,11 @@ bool task_data_load(Arena *arena, const Spec *spec, DataNeed need, Splits *split
         else
             TRY(dataset_split(arena, set, spec->train.validation, spec->train.limit,
                               &splits[task]));
-        const int *size = splits[task].test.images.size;
-        shapes[task] = (TaskShape){set->classes, .image_size = {size[0], size[1]}};
+        const Samples *first = need == NEED_ALL ? &set->train : &splits[task].test;
+        shapes[task] = (TaskShape){set->classes,
+                                   {first->images.size[0], first->images.size[1]},
+                                   first->images.is_table,
+                                   first->class_names};
         if (need != NEED_ALL)
             continue;
         if (set->classes < 2)
@@ -41,17 +45,39 @@ bool task_data_load(Arena *arena, const Spec *spec, DataNeed need, Splits *split
 bool task_data_for_model(Arena *arena, const Model *model, DataNeed need, Splits *splits) {
     TaskShape shapes[MAX_TASKS];
     TRY(task_data_load(arena, &model->spec, need, splits, shapes));
-    for (int task = 0; task < model->spec.task_count; task++)
-        TRY(task_data_check(model, task, &splits[task].test, model->spec.tasks[task].data));
+    for (int task = 0; task < model->spec.task_count; task++) {
+        Samples *all[] = {&splits[task].test, &splits[task].validation, &splits[task].train};
+        for (int i = 0; i < COUNT_OF(all); i++)
+            TRY(task_data_fit(arena, model, task, all[i]) ||
+                BLAME(arena->context, "%s", model->spec.tasks[task].data));
+    }
     return true;
 }
 
-bool task_data_check(const Model *model, int task, const Samples *samples, const char *source) {
-    for (int i = 0; i < samples->count; i++)
-        if (sample_label(samples, i) >= model->shapes[task].classes)
-            return REFUSE(model->context,
-                          "%s: label %d is %d, but task %s was trained on classes 0 to %d", source,
-                          sample_image(samples, i), sample_label(samples, i),
-                          model->spec.tasks[task].name, model->shapes[task].classes - 1);
+bool task_data_fit(Arena *arena, const Model *model, int task, Samples *samples) {
+    const TaskShape *shape = &model->shapes[task];
+    const char *name = model->spec.tasks[task].name;
+    if (samples->count == 0)
+        return true;
+    if (samples->images.is_table && !shape->is_table)
+        return REFUSE(model->context, "it has rows of %zu features, but task %s takes images",
+                      image_area(&samples->images), name);
+    if (shape->is_table &&
+        (!samples->images.is_table || samples->images.size[1] != shape->image_size[1]))
+        return REFUSE(model->context, "it has %zu %s a sample, but task %s takes %d features",
+                      image_area(&samples->images),
+                      samples->images.is_table ? "features" : "pixels", name, shape->image_size[1]);
+    if (!shape->class_names && samples->class_names &&
+        json_array_size(samples->class_names) == (size_t)shape->classes)
+        context_note(model->context,
+                     "task %s numbers its classes, so the named ones count from 0 in sorted order",
+                     name);
+    else
+        TRY(samples_follow_names(arena, shape->class_names, samples));
+    for (int i = 0; samples->labels && i < samples->count; i++)
+        if (sample_label(samples, i) >= shape->classes)
+            return REFUSE(
+                model->context, "label %d is %d, but task %s was trained on classes 0 to %d",
+                sample_image(samples, i), sample_label(samples, i), name, shape->classes - 1);
     return true;
 }

@@ -106,8 +106,8 @@ const Key KEYS[] = {
      "the brightest or the darkest detector wins"},
     {"tasks.weight", FOR_ALL, NUMBER(TASK(weight), "1", 1e-6, 1e6), "of this task's loss"},
     {"tasks.jitter", FOR_MESH, NUMBER(TASK(jitter), "auto", 0, 1),
-     "training images move at random by up to this much of an input pixel; auto is 0.5 for direct, "
-     "or else 0"},
+     "training images move at random by up to this much of an input pixel; auto is 0.5 for direct "
+     "on images, or else 0"},
     {"tasks.jitter", FOR_DIFFRACTIVE, NUMBER(TASK(jitter), "0", 0, 1e4),
      "training images move at random by up to this many grid pixels"},
 

@@ -8,8 +8,18 @@ static json_t *split_info(const Samples *samples, int classes) {
     const size_t area = image_area(&samples->images);
     for (int i = 0; i < samples->count; i++) {
         counts[samples->labels[i]]++;
-        for (size_t pixel = 0; pixel < area; pixel++)
-            sum += image_pixel(&samples->images, i, pixel);
+        const Images *images = &samples->images;
+        uint64_t bytes = 0;
+        if (images->bytes) {
+#pragma omp simd reduction(+ : bytes)
+            for (size_t pixel = i * area; pixel < (i + 1) * area; pixel++)
+                bytes += images->bytes[pixel];
+        } else {
+#pragma omp simd reduction(+ : sum)
+            for (size_t pixel = i * area; pixel < (i + 1) * area; pixel++)
+                sum += images->values[pixel];
+        }
+        sum += (double)bytes / 255;
     }
     json_t *per_class = json_array();
     for (int label = 0; label < classes; label++)
@@ -24,10 +34,13 @@ json_t *data_info(Arena *arena, const char *name) {
     const int *size = set.train.images.size;
     json_t *splits = json_pack("{s:o}", set.test.count > 0 ? "train" : "all",
                                split_info(&set.train, set.classes));
+    if (set.validation.count > 0)
+        json_object_set_new(splits, "validation", split_info(&set.validation, set.classes));
     if (set.test.count > 0)
         json_object_set_new(splits, "test", split_info(&set.test, set.classes));
-    return json_hold(arena,
-                     json_pack("{s:o?, s:s, s:i, s:[ii], s:o}", "source", json_string(set.source),
-                               "description", set.description, "classes", set.classes, "image_size",
-                               size[0], size[1], "splits", splits));
+    return json_hold(arena, json_pack("{s:o?, s:s, s:i, s:[ii], s:b, s:O*, s:o}", "source",
+                                      json_string(set.source), "description", set.description,
+                                      "classes", set.classes, "image_size", size[0], size[1],
+                                      "table", set.train.images.is_table, "class_names",
+                                      set.train.class_names, "splits", splits));
 }

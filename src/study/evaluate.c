@@ -7,7 +7,7 @@
 #include <string.h>
 
 static const char TASK_RULE[] = "task rule";
-enum { LEAST_RULE_SAMPLES = 200, RULE_SAMPLES = 3000 };
+enum { LEAST_RULE_SAMPLES = 200, RULE_SAMPLES = 3000, MOST_DETAILED_CLASSES = 100 };
 
 // The data is read only once a result turns out not to be kept.
 typedef struct {
@@ -48,6 +48,28 @@ static json_t *task_scores(Arena *arena, const Model *model, const Query *querie
     return json_hold(arena, json_pack("{s:O}", "tasks", tasks));
 }
 
+static json_t *detail_by_class(Arena *arena, const Model *model, const Query *query) {
+    const int classes = model->shapes[query->task].classes;
+    const OutputRange own = model->ops->outputs_of(model, query->task);
+    int *counts = NEW(arena, int, (size_t)classes *classes), totals[MAX_CLASSES] = {0};
+    double *sums = NEW(arena, double, (size_t)classes *own.count);
+    TRY(counts && sums);
+    for (int i = 0; i < query->samples.count; i++) {
+        const int label = sample_label(&query->samples, i);
+        const float *readings = query_readings(model, query, i);
+        counts[label * classes + model->ops->decide(model, query->task, readings)]++;
+        totals[label]++;
+        for (int k = 0; k < own.count; k++)
+            sums[label * own.count + k] += readings[own.first + k];
+    }
+    json_t *confusion = json_array(), *readings = json_array();
+    for (int i = 0; i < classes * classes; i++)
+        json_array_append_new(confusion, json_integer(counts[i]));
+    for (int i = 0; i < classes * own.count; i++)
+        json_array_append_new(readings, json_real(sums[i] / fmax(1, totals[i / own.count])));
+    return json_pack("{s:o, s:o}", "confusion", confusion, "readings", readings);
+}
+
 // With `fits_rule`, the validation samples ride along, since the operator is then at hand.
 static json_t *score_view(Study *study, const View *view, bool fits_rule) {
     Run *run = study->run;
@@ -73,6 +95,12 @@ static json_t *score_view(Study *study, const View *view, bool fits_rule) {
                                       "error_rate_by_sum",
                                       task_rule_error(model, rule, RULE_SUM, queries)));
     }
+    json_t *details = strcmp(view->name, model->view.name) == 0 ? json_object() : NULL;
+    json_object_set_new(result, "by_class", details);
+    for (int task = 0; details && task < tasks; task++)
+        if (model->shapes[task].classes <= MOST_DETAILED_CLASSES)
+            json_object_set_new(details, model->spec.tasks[task].name,
+                                detail_by_class(study->arena, model, &queries[task]));
     TRY(run_keep(run, view->name, result));
     return result;
 }
@@ -81,7 +109,9 @@ static json_t *score_view(Study *study, const View *view, bool fits_rule) {
 static json_t *view_scores(Study *study, const View *view, bool fits_rule) {
     json_t *result = run_recall(study->run, view->name);
     TRY(result || (result = score_view(study, view, fits_rule)));
-    return json_hold(study->arena, json_deep_copy(result));
+    TRY(result = json_hold(study->arena, json_deep_copy(result)));
+    json_object_del(result, "by_class");
+    return result;
 }
 
 static json_t *score_other_data(Arena *arena, Model *model, const Override *data, int count) {
@@ -94,8 +124,8 @@ static json_t *score_other_data(Arena *arena, Model *model, const Override *data
         TRY(!named[task] || REFUSE(model->context, "data is given twice for task %s", data[i].key));
         named[task] = true;
         TRY(dataset_load(arena, data[i].value, NEED_TEST, &set));
-        const Samples samples = set.test.count > 0 ? set.test : set.train;
-        TRY(task_data_check(model, task, &samples, set.source));
+        Samples samples = set.test.count > 0 ? set.test : set.train;
+        TRY(task_data_fit(arena, model, task, &samples) || BLAME(model->context, "%s", set.source));
         TRY(query_create(arena, model, task, samples, &queries[i]));
     }
     TRY(queries_answer(model, &model->view, queries, count));
@@ -126,6 +156,13 @@ json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits) {
     return result;
 }
 
+json_t *evaluate_by_class(Arena *arena, Run *run) {
+    const View *view = &run->model->view;
+    json_t *kept = json_object_get(run_recall(run, view->name), "by_class");
+    return kept ? kept
+                : json_object_get(score_view(&(Study){arena, run, NULL}, view, false), "by_class");
+}
+
 json_t *evaluate_task_rule(Arena *arena, Run *run) {
     if (!run_recall(run, TASK_RULE))
         TRY(score_view(&(Study){arena, run, NULL}, &run->model->view, true));
@@ -144,7 +181,7 @@ static double largest_accuracy_change(json_t *first, json_t *second) {
     return largest;
 }
 
-json_t *audit(Arena *arena, Run *run) {
+json_t *audit(Arena *arena, Run *run, bool thorough) {
     const Model *model = run->model;
     Study study = {arena, run, NULL};
     View views[MAX_VIEWS];
@@ -152,6 +189,8 @@ json_t *audit(Arena *arena, Run *run) {
     json_t *result = json_hold(arena, json_pack("{s:[]}", "views")), *truth = NULL;
     TRY(result);
     for (const View *view = views; view < views + count; view++) {
+        if (!thorough && view->fineness > model->true_view.fineness && !run_recall(run, view->name))
+            continue;
         json_t *row = view_scores(&study, view, false);
         TRY(row);
         json_object_set_new(row, "name", json_string(view->name));

@@ -1,5 +1,6 @@
 #include "study/predict.h"
 
+#include "run/task_data.h"
 #include "study/evaluate.h"
 #include "study/task_rule.h"
 
@@ -23,6 +24,8 @@ Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
     size_t count = 0;
     for (int i = 0; i < set_count; i++) {
         TRY(query_create(arena, model, task, samples_of(sets[i], NULL), &queries[i]));
+        TRY(task_data_fit(arena, model, task, &queries[i].samples) ||
+            BLAME(model->context, "input %d", i + 1));
         count += (size_t)sets[i].count;
     }
     Prediction *predictions = NEW(arena, Prediction, count), *next = predictions;
@@ -33,8 +36,11 @@ Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
             if (rule)
                 task = task_rule_decide(model, rule, RULE_PATTERN, readings);
             const OutputRange own = model->ops->outputs_of(model, task);
-            *next++ = (Prediction){task, model->ops->decide(model, task, readings), own.count,
-                                   readings + own.first};
+            const int label = model->ops->decide(model, task, readings);
+            *next++ = (Prediction){
+                task, label,
+                json_string_value(json_array_get(model->shapes[task].class_names, label)),
+                own.count, readings + own.first};
         }
     return predictions;
 }

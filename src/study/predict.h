@@ -6,6 +6,7 @@
 
 typedef struct {
     int task, label;
+    const char *class_name; // may be NULL
     int reading_count;
     const float *readings; // the task's own
 } Prediction;

@@ -2,12 +2,29 @@
 #ifndef ONN_STUDY_PROPAGATE_H
 #define ONN_STUDY_PROPAGATE_H
 
-#include "optics/kernel.h"
+#include "backend/engine.h"
 #include "optics/transfer.h"
 
-// Settles `gap->exact` from `*method`, and leaves the method taken there. The fields are
-// [count][rows][columns], and `out` may be `in`.
-bool propagate(Context *context, Gap gap, Method *method, double *fresnel_difference, int count,
-               const float complex *in, float complex *out);
+typedef struct {
+    Arena *arena;
+    Gap gap;
+    Method method; // the one taken
+    double fresnel_error;
+    int *identity;
+    // Built on first use: [forward, adjoint][one field at a time, many].
+    Kernel *kernels[2];
+    Engine *engines[2][2];
+} Propagator;
+
+// Settles `gap.exact` from the method.
+bool propagator_create(Arena *arena, Gap gap, Method method, Propagator *propagator);
+
+// The fields are [count][rows][columns], and `out` may be `in`.
+bool propagator_apply(Propagator *propagator, bool adjoint, int count, const float complex *in,
+                      float complex *out);
+
+// The same forward, refusing fields that are not finite.
+bool propagator_apply_checked(Propagator *propagator, int count, const float complex *in,
+                              float complex *out);
 
 #endif

@@ -47,14 +47,16 @@ TEST(trains_stops_resumes_and_predicts) {
     float images[2][3][3] = {{{0, 1, 0}, {0, 1, 0}, {0, 1, 0}},
                              {{0, 0.25F, 0}, {0, 0.25F, 0}, {0, 0.25F, 0}}};
     assert_int_equal(onn_run_open(context, folder, NULL, 0, &run), ONN_OK);
-    assert_int_equal(onn_run_predict(run, &images[0][0][0], 2, 3, 3, NULL, &predictions), ONN_OK);
+    const onn_tensor tensor = {NULL, "float32", 3, {2, 3, 3}, images};
+    int count;
+    assert_int_equal(onn_run_predict(run, &tensor, NULL, &predictions, &count), ONN_OK);
+    assert_int_equal(count, 2);
     assert_string_equal(predictions[1].task, "digits");
     assert_int_equal(predictions[0].reading_count, 10);
     for (int i = 0; i < 10; i++) // readings are linear in the intensity
         assert_true(fabsf(predictions[0].readings[i] / predictions[1].readings[i] - 4) < 1e-4);
     images[1][2][2] = NAN;
-    assert_int_equal(onn_run_predict(run, &images[0][0][0], 2, 3, 3, NULL, &predictions),
-                     ONN_BAD_INPUT);
+    assert_int_equal(onn_run_predict(run, &tensor, NULL, &predictions, &count), ONN_BAD_INPUT);
     onn_run_close(run);
     onn_spec_destroy(spec);
     onn_context_destroy(context);

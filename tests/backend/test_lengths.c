@@ -16,15 +16,17 @@ static void check_shape(Context *context, int rows, int columns, bool periodic, 
         in[i] = (float)random_between(area, 2 * i, -1, 1) +
                 I * (float)random_between(area, 2 * i + 1, -1, 1);
     const Gap gap = {532e-9, 36e-6, 0.05, {rows, columns}, .periodic = periodic};
-    double unused;
+    Propagator propagator;
     context->device = DEVICE_REFERENCE;
-    assert_true(propagate(context, gap, &method, &unused, 1, in, wanted));
+    assert_true(propagator_create(&arena, gap, method, &propagator) &&
+                propagator_apply(&propagator, false, 1, in, wanted));
     context->device = DEVICE_CPU;
     for (Isa isa = 0; isa < ISA_COUNT; isa++) {
         if (!isa_is_supported(isa))
             continue;
         context->isa = isa;
-        assert_true(propagate(context, gap, &method, &unused, 1, in, found));
+        assert_true(propagator_create(&arena, gap, method, &propagator) &&
+                    propagator_apply(&propagator, false, 1, in, found));
         for (size_t i = 0; i < area; i++)
             REQUIRE(cabsf(found[i] - wanted[i]) < 5e-6, "%dx%d, periodic %d, %s, %s", rows, columns,
                     periodic, METHOD_NAMES[method], ISA_NAMES[isa]);

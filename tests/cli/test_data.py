@@ -84,7 +84,8 @@ def test_missing_and_ambiguous_files(tmp_path):
     shutil.copy(folder / IMAGES, folder / f"other-{IMAGES}")
     assert "could be meant" in refusal("data", "info", folder)
     assert "no file of labels" in refusal("data", "info", folder / f"other-{IMAGES}")
-    assert "no data set found" in refusal("data", "info", tmp_path)
+    (tmp_path / "empty").mkdir()
+    assert "no data set found" in refusal("data", "info", tmp_path / "empty")
 
 
 def test_one_image_in_every_form_gives_the_same_readings(run, tmp_path):

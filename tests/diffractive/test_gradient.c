@@ -80,7 +80,7 @@ static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
     Model *model = trial->model = ready ? model_create(arena, spec, shapes, true) : NULL;
     REQUIRE(model, "%s", context->message);
     const Samples samples =
-        samples_of((Images){SAMPLES, {IMAGE_ROWS, IMAGE_COLUMNS}, pixels, NULL}, LABELS);
+        samples_of((Images){SAMPLES, {IMAGE_ROWS, IMAGE_COLUMNS}, .bytes = pixels}, LABELS);
     for (int i = 0; i < SAMPLES; i++) {
         trial->data[i].train = samples;
         trial->picks[i] = (Pick){i % spec->task_count, i};

@@ -35,7 +35,7 @@ static Moments moments_under(const char *noise, const char *arms) {
               : NULL;
     REQUIRE(model, "%s", context.message);
     float readings[DETECTORS], efficiency;
-    const Query query = {0, samples_of((Images){1, {1, 1}, NULL, &(float){1}}, NULL), readings,
+    const Query query = {0, samples_of((Images){1, {1, 1}, .values = &(float){1}}, NULL), readings,
                          &efficiency};
     Moments moments = {0};
     View view = model->view;

@@ -148,7 +148,7 @@ static void check_gradient(Arena *arena, Chip *chip) {
     for (int i = 0; i < SAMPLES; i++)
         picks[i] = (Pick){0, i};
     const Splits data = {.train =
-                             samples_of((Images){SAMPLES, {SIDE, SIDE}, NULL, pixels}, LABELS)};
+                             samples_of((Images){SAMPLES, {SIDE, SIDE}, .values = pixels}, LABELS)};
     const Step step = {7, 0, SAMPLES, picks, 0, SAMPLES};
     const int stage = model->spec.train.method != RECIPE_FLOAT;
     TrainingStage stages[MAX_TRAINING_STAGES];

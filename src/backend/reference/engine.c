@@ -15,7 +15,7 @@ typedef struct {
     int rows, columns;
     size_t samples, pixels;
     Complex *arms, *leaving, *masks, *arrived, *matrix, *product;
-double *gradients; // [mask][pixel][part]
+    double *gradients; // [mask][pixel][part]
 } ReferenceEngine;
 
 static const Complex ONE = 1, ZERO = 0;
@@ -67,7 +67,9 @@ static void set_mask(Engine *base, int mask, const float *re, const float *im) {
         engine->masks[mask * engine->pixels + i] = complex_of(re[i], im[i]);
 }
 
-static void enter(Engine *base, int worker, const Source *source, int count) { (void)worker; (void)count;
+static void enter(Engine *base, int worker, const Source *source, int count) {
+    (void)worker;
+    (void)count;
     ReferenceEngine *engine = (ReferenceEngine *)base;
     for (size_t i = 0; i < engine->samples; i++) {
         const int row = source->index[0][i / engine->columns];
@@ -97,16 +99,18 @@ static void cross_stage(ReferenceEngine *engine, const Stage *stage, bool adjoin
             const size_t pixel = pixel_of(engine, branch.mask, i);
             const Complex arriving = engine->arms[from * samples + i];
             const Complex coefficient = engine->masks[pixel];
-if (!adjoint) {
-arrived[i] = arriving;
-} else if (engine->path->of_coefficients) {
-engine->gradients[2 * pixel] += creal(conj(arriving) * arrived[i]);
-engine->gradients[2 * pixel + 1] += creal(conj(arriving) * I * arrived[i]);
-} else {
-engine->gradients[2 * pixel] += creal(conj(arriving) * I * coefficient * arrived[i]);
-}
-engine->leaving[to * samples + i] += arriving * (adjoint ? conj(coefficient) : coefficient);
-}
+            if (!adjoint) {
+                arrived[i] = arriving;
+            } else if (engine->path->of_coefficients) {
+                engine->gradients[2 * pixel] += creal(conj(arriving) * arrived[i]);
+                engine->gradients[2 * pixel + 1] += creal(conj(arriving) * I * arrived[i]);
+            } else {
+                engine->gradients[2 * pixel] +=
+                    creal(conj(arriving) * I * coefficient * arrived[i]);
+            }
+            engine->leaving[to * samples + i] +=
+                arriving * (adjoint ? conj(coefficient) : coefficient);
+        }
     }
     for (int arm = 0; arm < engine->path->arm_count; arm++)
         if (lit[arm])
@@ -123,8 +127,6 @@ static void backward(Engine *base, int worker, const Stage *stage) {
     (void)worker;
     cross_stage((ReferenceEngine *)base, stage, true);
 }
-
-
 
 static size_t window_sample(const ReferenceEngine *engine, const Window *window, size_t i) {
     return (window->start[0] + i / window->size[1]) * engine->columns + window->start[1] +
@@ -150,6 +152,10 @@ static void read_window(Engine *base, int worker, int index, float complex *fiel
         field[i] = (float complex)engine->arms[window_sample(engine, window, i)];
 }
 
+static void deliver(Engine *base, int worker, float complex *field) {
+    read_window(base, worker, 0, field);
+}
+
 static void reflect(Engine *base, int worker, const double *slopes) {
     (void)worker;
     ReferenceEngine *engine = (ReferenceEngine *)base;
@@ -168,12 +174,13 @@ static void collect(Engine *base, int mask, int part, float *gradient) {
     ReferenceEngine *engine = (ReferenceEngine *)base;
     double *sums = engine->gradients + 2 * engine->pixels * mask + part;
     for (size_t i = 0; i < engine->pixels; i++) {
-        gradient[i] = (float)sums[2 * i]; sums[2 * i] = 0;
+        gradient[i] = (float)sums[2 * i];
+        sums[2 * i] = 0;
     }
 }
 
-static const EngineOps OPS = {set_mask,    enter,   forward,  detect,
-                              read_window, reflect, backward, collect, NULL};
+static const EngineOps OPS = {set_mask, enter,   forward,  detect,  read_window,
+                              deliver,  reflect, backward, collect, NULL};
 
 double reference_engine_bytes(const Path *path) {
     const double rows = path->pixels[0] * path->oversampling;

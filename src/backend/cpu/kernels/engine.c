@@ -67,13 +67,15 @@ static void set_mask(Engine *base, int mask, const float *re, const float *im) {
         }
 }
 
-static void collect_square(const CpuEngine *engine, const Square *square, int mask, int part, float *gradient) {
+static void collect_square(const CpuEngine *engine, const Square *square, int mask, int part,
+                           float *gradient) {
     const int *pixels = engine->path->pixels, factor = engine->path->oversampling;
     Vec rows[LANES] = {0};
     for (int w = 0; w < engine->base.workers; w++)
         for (int k = 0; k < sample_strips(engine, square); k++)
             for (int i = 0; i < square->size[square->axis]; i++) {
-                Vec *source = engine->workers[w].gradients[mask] + part + gradient_parts(engine->path) * mask_entry(engine, square, k, i);
+                Vec *source = engine->workers[w].gradients[mask] + part +
+                              gradient_parts(engine->path) * mask_entry(engine, square, k, i);
                 if (factor == 1)
                     rows[i] += *source;
                 else
@@ -104,9 +106,12 @@ static const EngineOps OPS = {
     KERNEL_NAME(forward),
     KERNEL_NAME(detect),
     KERNEL_NAME(read_window),
+    KERNEL_NAME(deliver),
     KERNEL_NAME(reflect),
     KERNEL_NAME(backward),
-    collect, NULL, };
+    collect,
+    NULL,
+};
 
 static int worker_count(const Context *context, const Path *path) {
     const double rows = path->pixels[0] * path->oversampling;
@@ -121,8 +126,8 @@ double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, b
     const double rows = path->pixels[0] * factor + LANES,
                  columns = path->pixels[1] * factor + LANES;
     const double field = 8 * rows * columns, masks = field / factor * path->mask_count;
-    const double each_worker =
-        field * padded * path->arm_count + path->trains * masks * (factor + 0.5 * gradient_parts(path));
+    const double each_worker = field * padded * path->arm_count +
+                               path->trains * masks * (factor + 0.5 * gradient_parts(path));
     const double kernels = separable ? 0 : field * (square(padded) + 2) * path->gap_count;
     const double lines = 3 * 2.2 * MAX(rows, columns) * sizeof(ComplexVec) * context->threads;
     return masks + each_worker * worker_count(context, path) + kernels + lines;
@@ -159,8 +164,9 @@ static bool create_worker(Arena *arena, const CpuEngine *engine, Worker *worker)
     }
     if (!path->trains)
         return true;
-    worker->arrived =  allocate_per_mask(arena, engine, sizeof(ComplexVec) * path->oversampling);
-    worker->gradients = allocate_per_mask(arena, engine, sizeof(Vec) * gradient_parts(path)); return worker->arrived && worker->gradients;
+    worker->arrived = allocate_per_mask(arena, engine, sizeof(ComplexVec) * path->oversampling);
+    worker->gradients = allocate_per_mask(arena, engine, sizeof(Vec) * gradient_parts(path));
+    return worker->arrived && worker->gradients;
 }
 
 // One plan serves all gaps, since the end of one transform is fused with the start of the next.

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     Field arms[MAX_ARMS];
-    ComplexVec **arrived; // for each mask, the field just before it: [strip][sample]
+    ComplexVec **arrived;      // for each mask, the field just before it: [strip][sample]
     Vec **gradients;           // for each mask: [strip][pixel][part]
     size_t *source_offsets[2]; // gather the distinct values of the source into lines
     bool at_source;            // one axis of the field still holds only those distinct values
@@ -49,7 +49,7 @@ INLINE int plane_axis(const CpuEngine *engine, int plane) {
 }
 
 INLINE int gradient_parts(const Path *path) {
-return path->of_coefficients ? 2 : 1;
+    return path->of_coefficients ? 2 : 1;
 }
 
 // Entries in a strip of a mask or its gradient.
@@ -65,6 +65,7 @@ void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int coun
 void KERNEL_NAME(forward)(Engine *base, int worker, const Stage *stage);
 void KERNEL_NAME(detect)(Engine *base, int worker, double *powers);
 void KERNEL_NAME(read_window)(Engine *base, int worker, int index, float complex *field);
+void KERNEL_NAME(deliver)(Engine *base, int worker, float complex *field);
 void KERNEL_NAME(reflect)(Engine *base, int worker, const double *slopes);
 void KERNEL_NAME(backward)(Engine *base, int worker, const Stage *stage);
 

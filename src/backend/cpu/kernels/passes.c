@@ -15,6 +15,7 @@ typedef struct {
     const Source *source;
     const Stage *stage;
     const double *slopes;
+    float complex *delivered;
     int arm;
     bool backward;
 } Pass;
@@ -119,23 +120,33 @@ static void cross_gap(Pass pass, int arm) {
 static void enter_strip(const Pass *pass, int strip, Scratch *scratch) {
     const Source *source = pass->source;
     const int axis = pass->axis, lanes = MIN(LANES, source->size[!axis] - strip * LANES);
-    const size_t step[2] = {(size_t)source->size[1], 1};
+    const size_t width = (size_t)source->size[1];
     ComplexVec *distinct = scratch->branch;
-    clear_points(distinct, 0, source->size[axis] + 1);
-    for (int i = 0; i < source->size[axis]; i++) {
-        const float complex *values = source->values + i * step[axis] + strip * step[!axis] * LANES;
-        for (int lane = 0; lane < lanes; lane++) {
-            distinct[i].re[lane] = crealf(values[lane * step[!axis]]);
-            distinct[i].im[lane] = cimagf(values[lane * step[!axis]]);
-        }
+    for (int i = 0; axis == AXIS_ROWS && i < source->size[0]; i++) {
+        const float complex *values = source->values + i * width + strip * LANES;
+        distinct[i] = load_pairs((const float *)values, (size_t)lanes);
+        __builtin_prefetch(values + LANES);
+        __builtin_prefetch(values + LANES * 3 / 2);
     }
+    for (size_t first = 0; axis == AXIS_COLUMNS && first < width; first += LANES / 2) {
+        Vec *square = (Vec *)(distinct + first);
+        UNROLLED for (int lane = 0; lane < LANES; lane++) {
+            square[lane] = lane < lanes
+                               ? load_part((const float *)(source->values +
+                                                           (strip * LANES + lane) * width + first),
+                                           2 * (width - first))
+                               : splat(0);
+        }
+        transpose(square);
+    }
+    distinct[source->size[axis]] = (ComplexVec){0};
     const Gather gather = {distinct, NULL, pass->worker->source_offsets[axis]};
     KERNEL_NAME(line_gather)(&pass->engine->plans[axis], &gather, scratch->line);
     begin_gap(pass, 0, strip, scratch->line, scratch);
 }
 
 void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int count) {
-(void)count;
+    (void)count;
     Pass pass = pass_at(base, worker, -1);
     const CpuEngine *engine = pass.engine;
     const Field *field = pass.worker->arms;
@@ -159,7 +170,8 @@ static MaskStrip mask_strip(const Pass *pass, int mask, int strip) {
     return (MaskStrip){
         pass->engine->masks[mask] + first,
         path->trains ? pass->worker->arrived[mask] + first * path->oversampling : NULL,
-        pass->backward ? pass->worker->gradients[mask] + first * gradient_parts(path) : NULL, gradient_parts(path), path->oversampling};
+        pass->backward ? pass->worker->gradients[mask] + first * gradient_parts(path) : NULL,
+        gradient_parts(path), path->oversampling};
 }
 
 static Prefetch mask_prefetch(const Pass *pass, int mask, int strip) {
@@ -274,26 +286,71 @@ static double window_power(const Field *field, const Window *window) {
     return power;
 }
 
+static Pass last_pass(Engine *base, int worker) {
+    const int last = ((CpuEngine *)base)->path->gap_count - 1;
+    Pass pass = pass_at(base, worker, last);
+    pass.before = &pass.engine->gaps[last];
+    cross_gap(pass, 0);
+    return pass;
+}
+
 void KERNEL_NAME(detect)(Engine *base, int worker, double *powers) {
     const Path *path = ((CpuEngine *)base)->path;
-    Pass pass = pass_at(base, worker, path->gap_count - 1);
-    pass.before = &pass.engine->gaps[path->gap_count - 1];
-    cross_gap(pass, 0);
+    const Pass pass = last_pass(base, worker);
     run_pass(&pass, detect_strip, pass.engine->samples[AXIS_ROWS]);
     pass.worker->at_source = false;
     for (int w = 0; w < path->window_count; w++)
         powers[w] = window_power(pass.worker->arms, &path->windows[w]);
 }
 
+// Copies what lies in the window of up to LANES / 2 neighbouring points, whose lanes are rows.
+INLINE void copy_out(const ComplexVec *points, int strip, int column, const Window *window,
+                     float complex *field) {
+    Vec square[LANES];
+    UNROLLED for (int i = 0; i < LANES; i++) {
+        square[i] = ((const Vec *)points)[i];
+    }
+    transpose(square);
+    const int left = column - window->start[1], count = MIN(LANES / 2, window->size[1] - left);
+    UNROLLED for (int lane = 0; lane < LANES; lane++) {
+        const int row = strip * LANES + lane - window->start[0];
+        if (row < 0 || row >= window->size[0])
+            continue;
+        store_part((float *)(field + (size_t)row * window->size[1] + left), square[lane],
+                   2 * (size_t)count);
+    }
+}
+
 void KERNEL_NAME(read_window)(Engine *base, int worker, int index, float complex *field) {
     const CpuEngine *engine = (CpuEngine *)base;
     const Window *window = &engine->path->windows[index];
-    const Field *arrived = engine->workers[worker].arms;
-    for (int row = window->start[0]; row < window->start[0] + window->size[0]; row++)
-        for (int i = window->start[1]; i < window->start[1] + window->size[1]; i++) {
-            const ComplexVec *value = field_point(arrived, AXIS_COLUMNS, row / LANES, i);
-            *field++ = complex_of(value->re[row % LANES], value->im[row % LANES]);
+    for (int strip = window->start[0] / LANES; window_touches(window, strip); strip++)
+        for (int column = window->start[1]; column < window->start[1] + window->size[1];
+             column += LANES / 2) {
+            ComplexVec points[LANES / 2];
+            for (int i = 0; i < LANES / 2; i++)
+                points[i] =
+                    *field_point(engine->workers[worker].arms, AXIS_COLUMNS, strip, column + i);
+            copy_out(points, strip, column, window, field);
         }
+}
+
+static void deliver_strip(const Pass *pass, int strip, Scratch *scratch) {
+    const Window *window = pass->engine->path->windows;
+    // The rows are asked for while the transform runs, so that writing them does not stall.
+    scratch->prefetch = (Prefetch){{span_of(
+        pass->delivered + (size_t)strip * LANES * window->size[1],
+        sizeof(float complex) * MIN(LANES, window->size[0] - strip * LANES) * window->size[1])}};
+    finish_gap(pass, 0, strip, scratch);
+    KERNEL_NAME(line_close)(&pass->engine->plans[AXIS_COLUMNS], scratch->line);
+    for (int column = 0; column < window->size[1]; column += LANES / 2)
+        copy_out(scratch->line + column, strip, column, window, pass->delivered);
+}
+
+void KERNEL_NAME(deliver)(Engine *base, int worker, float complex *field) {
+    Pass pass = last_pass(base, worker);
+    pass.delivered = field;
+    run_pass(&pass, deliver_strip, pass.engine->samples[AXIS_ROWS]);
 }
 
 static void reflect_strip(const Pass *pass, int strip, Scratch *scratch) {

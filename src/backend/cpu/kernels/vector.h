@@ -100,6 +100,16 @@ INLINE ComplexVec complex_scale(ComplexVec a, float re, float im) {
 #define ODD_QUADS(q) 2 * (q) + 4, 2 * (q) + 5, 2 * (q) + 6, 2 * (q) + 7
 #define SHUFFLE(a, b, pattern) __builtin_shufflevector(a, b, EACH_LANE_QUAD(pattern))
 
+#define EVENS(q) 2 * (q), 2 * (q) + 2, 2 * (q) + 4, 2 * (q) + 6
+#define ODDS(q) 2 * (q) + 1, 2 * (q) + 3, 2 * (q) + 5, 2 * (q) + 7
+
+// The first `count` pairs of (re, im); other lanes are zero.
+INLINE ComplexVec load_pairs(const float *source, size_t count) {
+    const Vec low = load_part(source, 2 * count),
+              high = 2 * count > LANES ? load_part(source + LANES, 2 * count - LANES) : splat(0);
+    return (ComplexVec){SHUFFLE(low, high, EVENS), SHUFFLE(low, high, ODDS)};
+}
+
 // Transposes 4x4 blocks within each group of four lanes, then the blocks themselves.
 INLINE void transpose(Vec rows[LANES]) {
     UNROLLED for (int i = 0; i < LANES; i += 4) {

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(classify C)
+find_package(optonn REQUIRED)
+add_executable(classify classify.c)
+target_link_libraries(classify PRIVATE optonn::optonn)

@@ -1,0 +1,169 @@
+// A data set of pictures, with a folder for each class.
+#include "base/numeric.h"
+#include "base/parallel.h"
+#include "data/readers.h"
+#include "data/resize.h"
+#include "formats/picture.h"
+
+#include <string.h>
+
+enum { DEEPEST_FOLDER = 8, PICTURES_SAMPLED = 31, LEAST_SHRUNK_SIDE = 256 };
+static const double MOST_BYTES = 2e9; // past this, large pictures are shrunk
+
+typedef struct {
+    const char *first_stray;
+    int strays;
+    int count, capacity, size[2], resized;
+    const char **paths, **classes;
+    float *values;
+} Pictures;
+
+static bool ends_with_any(const char *path, const char *const *endings) {
+    while (*endings && !path_ends_with(path, *endings))
+        endings++;
+    return *endings;
+}
+
+static bool grow(Arena *arena, Pictures *pictures) {
+    const int capacity = 2 * pictures->capacity + 1024;
+    const char **lists = NEW(arena, const char *, 2 * (size_t)capacity);
+    TRY(lists);
+    for (int i = 0; i < pictures->count; i++) {
+        lists[i] = pictures->paths[i];
+        lists[capacity + i] = pictures->classes[i];
+    }
+    pictures->paths = lists;
+    pictures->classes = lists + capacity;
+    pictures->capacity = capacity;
+    return true;
+}
+
+// `class_name` is NULL in the folder of the class folders.
+static bool collect(Arena *arena, const char *folder, const char *class_name, int depth,
+                    Pictures *pictures) {
+    static const char *const READABLE[] = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", NULL},
+                             *const OTHERS[] = {".tif",  ".tiff", ".gif", ".webp", ".heic",
+                                                ".avif", ".pgm",  ".ppm", NULL};
+    Context *context = arena->context;
+    Listing listing;
+    TRY(depth <= DEEPEST_FOLDER ||
+        REFUSE(context, "%s: folders are nested more than %d deep", folder, DEEPEST_FOLDER));
+    TRY(folder_list(arena, folder, &listing));
+    for (int i = 0; i < listing.count; i++) {
+        const char *path = listing.paths[i];
+        const int before = pictures->count;
+        if (ends_with_any(path, OTHERS))
+            return REFUSE(context, "%s: convert it to PNG, JPEG or BMP", path);
+        if (class_name && ends_with_any(path, READABLE)) {
+            TRY(pictures->count < pictures->capacity || grow(arena, pictures));
+            pictures->paths[pictures->count] = path;
+            pictures->classes[pictures->count++] = class_name;
+        } else if (path_is_folder(path)) {
+            TRY(collect(arena, path, class_name ? class_name : path_name(path), depth + 1,
+                        pictures));
+            if (!class_name && pictures->count == before)
+                context_note(context, "%s holds no pictures, and is not a class", path);
+        } else {
+            pictures->first_stray = pictures->strays++ ? pictures->first_stray : path;
+        }
+    }
+    return true;
+}
+
+// The commonest size in a sample of the pictures.
+static bool choose_size(Context *context, Pictures *pictures) {
+    const int count = MIN(pictures->count, PICTURES_SAMPLED);
+    int sizes[PICTURES_SAMPLED][2], most = 0, *size = pictures->size;
+    for (int i = 0; i < count; i++) {
+        SCOPED_ARENA(scratch, context);
+        Array picture;
+        TRY(picture_read(&scratch, pictures->paths[share_start(pictures->count, i, count)],
+                         &picture));
+        memcpy(sizes[i], picture.shape, sizeof sizes[i]);
+        int alike = 0;
+        for (int other = 0; other <= i; other++)
+            alike += memcmp(sizes[other], sizes[i], sizeof sizes[i]) == 0;
+        if (alike > most)
+            memcpy(size, sizes[i], sizeof sizes[i]);
+        most = MAX(most, alike);
+    }
+    while (4.0 * pictures->count * size[0] * size[1] > MOST_BYTES &&
+           MIN(size[0], size[1]) >= 2 * LEAST_SHRUNK_SIDE) {
+        size[0] /= 2;
+        size[1] /= 2;
+    }
+    return memory_check(context, 4.0 * pictures->count * size[0] * size[1], "the data",
+                        "use fewer or smaller pictures");
+}
+
+static bool read_picture(Context *context, void *user, int thread, int item) {
+    (void)thread;
+    SCOPED_ARENA(scratch, context);
+    Pictures *pictures = user;
+    const int *size = pictures->size;
+    Array picture;
+    Images image;
+    TRY(picture_read(&scratch, pictures->paths[item], &picture) &&
+        image_from_picture(&scratch, &picture, &image));
+#pragma omp atomic
+    pictures->resized += image.size[0] != size[0] || image.size[1] != size[1];
+    return image_resize(context, &image, size, pictures->values + (size_t)item * size[0] * size[1]);
+}
+
+static bool read_split(Arena *arena, const Found *found, Split split, Samples *samples) {
+    Context *context = arena->context;
+    SCOPED_ARENA(scratch, context);
+    const char *folder = found->places[split][PART_IMAGES];
+    Pictures pictures = {0};
+    TRY(collect(&scratch, folder, NULL, 0, &pictures));
+    if (pictures.count == 0 && pictures.strays > 0 && split != SPLIT_TRAIN) {
+        context_note(context, "%s has no class folders, so it is left out", folder);
+        return true;
+    }
+    TRY(pictures.count > 0 ||
+        REFUSE(context,
+               "%s: no data set found; expected PNG, JPEG or BMP files in a folder for each class",
+               folder));
+    if (pictures.strays > 0)
+        context_note(context,
+                     "left out %d files that are not pictures in a class folder, such as %s",
+                     pictures.strays, pictures.first_stray);
+    TRY(choose_size(context, &pictures) &&
+        (pictures.values =
+             NEW(arena, float, (size_t)pictures.count *pictures.size[0] * pictures.size[1])));
+    TRY(parallel_items(context, "reading pictures", pictures.count, read_picture, &pictures));
+    if (pictures.resized > 0)
+        context_note(context, "%s: resized %d of %d pictures to %d rows and %d columns", folder,
+                     pictures.resized, pictures.count, pictures.size[0], pictures.size[1]);
+    samples->images =
+        (Images){pictures.count, {pictures.size[0], pictures.size[1]}, .values = pictures.values};
+    return samples_name_labels(arena, pictures.classes, samples) || BLAME(context, "%s", folder);
+}
+
+bool image_folders_find(Arena *arena, const char *path, Listing files, Found *found) {
+    int folders = 0, named = 0;
+    for (int i = 0; i < files.count; i++) {
+        if (!path_is_folder(files.paths[i]))
+            continue;
+        folders++;
+        named += split_in_name(path_name(files.paths[i])) != SPLIT_UNNAMED;
+    }
+    if (folders == 0)
+        return true;
+    found->description = "folders of pictures";
+    found->read = read_split;
+    if (named < folders &&
+        named < 2) // one such name among others is a class, as with trains and cars
+        return found_add(arena->context, found, SPLIT_TRAIN, PART_IMAGES, path);
+    for (int i = 0; i < files.count; i++) {
+        const Split split = split_in_name(path_name(files.paths[i]));
+        if (!path_is_folder(files.paths[i]))
+            continue;
+        if (split == SPLIT_UNNAMED)
+            context_note(arena->context, "%s is not named as a split, and is left out",
+                         files.paths[i]);
+        else
+            TRY(found_add(arena->context, found, split, PART_IMAGES, files.paths[i]));
+    }
+    return true;
+}
