@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.22)
 project(optonn VERSION 0.1.0 LANGUAGES C)
 
 option(OPTONN_TESTS "Build the tests" OFF)
+option(OPTONN_CUDA "Build the CUDA module, if nvcc is found" ON)
+option(OPTONN_MPI "Build the MPI module, if MPI is found" ON)
 option(OPTONN_WERROR "Treat warnings as errors" OFF)
 option(OPTONN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 set(OPTONN_BLAS openblas CACHE STRING "pkg-config name of the CBLAS to link")
@@ -15,11 +17,16 @@ set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Modules are looked for beside the command and the library.
+include(GNUInstallDirs)
+set(CMAKE_BUILD_RPATH $ORIGIN)
+set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options(-Wall -Wextra -Wshadow -Wvla -Wstrict-prototypes -fno-math-errno -fno-trapping-math)
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wvla;-Wstrict-prototypes>"
+                    "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>")
 if(OPTONN_WERROR)
-  add_compile_options(-Werror)
+  add_compile_options($<IF:$<COMPILE_LANGUAGE:C>,-Werror,-Werror=all-warnings>)
 endif()
 if(OPTONN_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -36,7 +43,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 add_library(internals INTERFACE)
 target_include_directories(internals INTERFACE include src ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(internals INTERFACE OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::LIBRARIES
-  ${CSV_LIBRARY} m)
+  ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
 
 # A file's text as a C string.
 function(embed variable file)
@@ -99,6 +106,7 @@ set_target_properties(command PROPERTIES OUTPUT_NAME optonn)
 add_executable(bench_rebuild bench/rebuild.c)
 target_link_libraries(bench_rebuild PRIVATE optonn_static internals)
 
+include(cmake/modules.cmake)
 include(cmake/install.cmake)
 
 if(OPTONN_TESTS)

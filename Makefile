@@ -44,7 +44,7 @@ lint: $(VENV)/ready
 	scripts/lint $(BUILD) $(VENV)
 
 format: $(VENV)/ready
-	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' | xargs -0 clang-format -i
+	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cu' | xargs -0 clang-format -i
 	$(VENV)/bin/ruff format --quiet
 
 .venv-bench/ready: bench/requirements.txt | setup

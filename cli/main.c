@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { EXIT_INTERRUPTED = 130 };
 
@@ -48,27 +49,41 @@ static onn_status configure(onn_context *context, const Options *options) {
     return status;
 }
 
+// Open MPI's mpirun and Slurm's srun set one of these.
+static bool is_mpi_job(void) {
+    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
+}
+
 static int run_command(const Command *command, const Options *options) {
     Job job = {.options = options};
     Meter meter;
-    int status = onn_context_create(&job.context);
+    int rank = 0, status = onn_context_create(&job.context);
+    if (status == ONN_OK && command->shared && is_mpi_job())
+        status = onn_context_join_mpi(job.context, &rank);
     if (status == ONN_OK)
         status = configure(job.context, options);
     if (status == ONN_OK) {
-        meter_attach(&meter, job.context, options->values[OPTION_QUIET]);
+        meter_attach(&meter, job.context, options->values[OPTION_QUIET], rank == 0);
         status = command->run(&job);
         meter_clear(&meter);
     }
     if (status != ONN_OK) {
+        if (rank > 0) { // a fault that all ranks share is reported once, by the first
+            sleep(1);
+            fprintf(stderr, "rank %d: ", rank);
+        }
         status = report_error(options, onn_context_message(job.context),
                               status == ONN_INTERRUPTED ? EXIT_INTERRUPTED : status);
-    } else if (options->values[OPTION_JSON]) {
+    } else if (rank == 0 && options->values[OPTION_JSON]) {
         puts(job.json);
-    } else {
+    } else if (rank == 0) {
         json_t *result = json_loads(job.json, 0, NULL);
         command->print(result);
         json_decref(result);
     }
+    if (status != ONN_OK)
+        fflush(stdout);
+    onn_context_leave_mpi(job.context, status);
     free(job.own_json);
     onn_run_close(job.run);
     onn_spec_destroy(job.spec);

@@ -63,12 +63,12 @@ static int on_progress(void *user, const char *activity, int64_t done, int64_t t
     return stop_asked;
 }
 
-void meter_attach(Meter *meter, onn_context *context, bool quiet) {
+void meter_attach(Meter *meter, onn_context *context, bool quiet, bool leads) {
     *meter = (Meter){quiet, .terminal = isatty(STDERR_FILENO)};
     const struct sigaction action = {.sa_handler = on_signal,
                                      .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     signal(SIGXFSZ, SIG_IGN); // so that a file-size limit is an ordinary write error
-    onn_context_set_progress(context, on_progress, meter);
+    onn_context_set_progress(context, leads ? on_progress : NULL, meter);
 }

@@ -12,8 +12,9 @@ typedef struct {
     double started, shown;
 } Meter;
 
-// The first Ctrl-C asks the work to stop at a safe point, and a second one ends the process.
-void meter_attach(Meter *meter, onn_context *context, bool quiet);
+// The first Ctrl-C asks the work to stop at a safe point, and a second one ends the process. In
+// an MPI job only the rank that `leads` reports or stops, since it has the checkpoint to write.
+void meter_attach(Meter *meter, onn_context *context, bool quiet, bool leads);
 void meter_clear(Meter *meter);
 
 #endif

@@ -1,16 +1,19 @@
 # The Python wheel takes the command and the library; anything else gets the usual layout.
 if(SKBUILD)
-  install(TARGETS optonn DESTINATION optonn COMPONENT python)
+  find_package(Python COMPONENTS Interpreter)
+  set_target_properties(command PROPERTIES INSTALL_RPATH
+    $ORIGIN/../lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages/optonn)
+  install(TARGETS optonn ${modules} DESTINATION optonn COMPONENT python)
   install(TARGETS command DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
   return()
 endif()
 
-include(GNUInstallDirs)
+
 include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/optonn)
 
 install(TARGETS optonn EXPORT optonn INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(TARGETS command)
+install(TARGETS command ${modules} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 install(FILES include/optonn.h TYPE INCLUDE)
 install(EXPORT optonn NAMESPACE optonn:: FILE optonn-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(optonn-config-version.cmake COMPATIBILITY SameMajorVersion)

@@ -40,9 +40,16 @@ onn_status onn_context_create(onn_context **context);
 void onn_context_destroy(onn_context *context);
 const char *onn_context_message(const onn_context *context);
 onn_status onn_context_set_threads(onn_context *context, int threads);
-// "cpu", or "reference" for the slow double-precision back end.
+// "cpu", "cuda", or "reference" for the slow double-precision back end.
 onn_status onn_context_set_device(onn_context *context, const char *device);
 void onn_context_set_progress(onn_context *context, onn_progress progress, void *user);
+
+// Joins the processes of an MPI job, before choosing threads or a device. All must then make the
+// same calls to train or to sweep, and no others; rank 0 writes the files.
+onn_status onn_context_join_mpi(onn_context *context, int *rank);
+
+// A status other than zero ends every process of the job with it, so that none waits for ever.
+void onn_context_leave_mpi(onn_context *context, int exit_status);
 
 // Specs
 

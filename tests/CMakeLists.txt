@@ -12,9 +12,15 @@ foreach(source ${test_sources})
   endif()
   add_test(NAME ${name} COMMAND ${name})
   # Tests run side by side, so idle threads must not spin.
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1")
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1;LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stand-in")
 endforeach()
 
 # Built here too, so that the checks of style see it.
 add_executable(classify ../examples/c/classify.c)
 target_link_libraries(classify PRIVATE optonn)
+
+# It takes the CUDA module's name, and is found first through LD_LIBRARY_PATH.
+add_library(stand_in_gpu MODULE backend/stand_in_gpu.c)
+target_link_libraries(stand_in_gpu PRIVATE internals)
+set_target_properties(stand_in_gpu PROPERTIES OUTPUT_NAME optonn-cuda LIBRARY_OUTPUT_DIRECTORY stand-in)

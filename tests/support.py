@@ -15,7 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 COMMAND = ROOT / os.environ.get("OPTONN_BUILD", "build") / "optonn"
 os.environ["OPTONN_LIBRARY_FOLDER"] = str(COMMAND.parent)
 # Tests run side by side, so idle threads must not spin.
-ENVIRONMENT = {**os.environ, "OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+ENVIRONMENT = dict(os.environ)
 
 
 def execute(*arguments, env=None, **options):

@@ -2,6 +2,8 @@
 #ifndef ONN_API_CALL_H
 #define ONN_API_CALL_H
 
+#include "backend/gpu/gpu.h"
+#include "base/team.h"
 #include "formats/json.h"
 #include "optonn.h"
 
@@ -11,6 +13,8 @@ struct onn_context {
     Context inner;
     Arena results; // what the last call returned
     locale_t c_locale;
+    Team team;
+    Gpu gpu;
 };
 
 typedef struct {

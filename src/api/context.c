@@ -1,4 +1,6 @@
 #include "api/call.h"
+#include "base/module.h"
+#include "base/numeric.h"
 #include "spec/quantity.h"
 
 #include <cblas.h>
@@ -6,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 _Static_assert((int)ONN_FAILURE == (int)STATUS_FAILURE &&
                    (int)ONN_BAD_INPUT == (int)STATUS_BAD_INPUT &&
@@ -82,13 +85,36 @@ onn_status onn_context_set_threads(onn_context *context, int threads) {
 }
 
 onn_status onn_context_set_device(onn_context *context, const char *device) {
-    static const char *const NAMES[] = {"cpu", "reference", NULL};
+    static const char *const NAMES[] = {"cpu", "reference", "cuda", NULL};
     Call call = call_begin(context);
     Context *inner = &context->inner;
-    if (strcasecmp(device, "cuda") == 0)
-        return call_end(&call, REFUSE(inner, "device: this build has no CUDA back end; use cpu"));
-    return call_end(&call, choice_parse(inner, device, NAMES, (int *)&inner->device) ||
-                               BLAME(inner, "device"));
+    Device chosen;
+    const GpuOps *ops;
+    const bool ready = choice_parse(inner, device, NAMES, (int *)&chosen) &&
+                       (chosen != DEVICE_CUDA || inner->gpu ||
+                        ((ops = module_load(inner, "cuda", "the CUDA toolkit")) &&
+                         gpu_adopt(inner, ops, &context->gpu)));
+    inner->device = ready ? chosen : inner->device;
+    return call_end(&call, ready || BLAME(inner, "device"));
+}
+
+onn_status onn_context_join_mpi(onn_context *context, int *rank) {
+    Call call = call_begin(context);
+    Context *inner = &context->inner;
+    const TeamModule *module = module_load(inner, "mpi", "Open MPI");
+    if (!module)
+        return call_end(&call, false);
+    module->join(&context->team);
+    *rank = context->team.rank;
+    inner->team = context->team.size > 1 ? &context->team : NULL;
+    inner->threads =
+        MAX(1, MIN(inner->threads, (int)sysconf(_SC_NPROCESSORS_ONLN) / context->team.local_size));
+    return call_end(&call, true);
+}
+
+void onn_context_leave_mpi(onn_context *context, int exit_status) {
+    if (context && context->team.leave)
+        context->team.leave(context->team.size > 1 ? exit_status : 0);
 }
 
 void onn_context_set_progress(onn_context *context, onn_progress progress, void *user) {

@@ -25,8 +25,9 @@ struct Forms {
     const Path *path;
     int pixels;
     int dimension; // `pixels`, or twice that for complex inputs: real parts, then imaginary ones
-    float scale; // of every power
-    int workers, tile; // of `apply`
+    float scale;   // of every power
+    int workers, tile;  // of `apply`
+    bool shares_pixels; // `end` gathers what the whole team has kept
 };
 
 // Takes the first fields from `outline`.

@@ -10,8 +10,11 @@
 enum { MAX_THREADS = 1024, MESSAGE_SIZE = 2048 };
 
 typedef enum { STATUS_OK, STATUS_FAILURE, STATUS_BAD_INPUT, STATUS_INTERRUPTED } Status;
-typedef enum { DEVICE_CPU, DEVICE_REFERENCE } Device;
+typedef enum { DEVICE_CPU, DEVICE_REFERENCE, DEVICE_CUDA } Device;
 typedef enum { ISA_GENERIC, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+
+typedef struct Team Team;
+typedef struct Gpu Gpu;
 
 // `note` is a line worth keeping, or NULL. A non-zero return asks the work to stop.
 typedef int (*ProgressCallback)(void *user, const char *activity, int64_t done, int64_t total,
@@ -22,6 +25,8 @@ typedef struct {
     bool threads_chosen; // by the user, rather than from the machine
     Device device;
     Isa isa;
+    Gpu *gpu;         // for DEVICE_CUDA
+    const Team *team; // NULL while this process works alone
     ProgressCallback progress;
     void *progress_user;
     Status status;

@@ -23,16 +23,17 @@ enum { STEPS_A_FRESNEL_BENCH = 4, STEPS_AN_EXACT_BENCH = 64 };
 static const double HOLDING_STARTS = 0.3, HOLDING_ENDS = 0.97;
 
 typedef struct {
-    double power, loss; bool correct;
+    double power, loss;
+    bool correct;
 } Outcome;
 
 struct Learner {
-Arena bench_arena; // holds the simulator
-int64_t bench; // the draw of the gaps that it has
-View view;
-Simulator simulator;
-int64_t total_steps;
-int *slots; // of a batch, with those that take one route together
+    Arena bench_arena; // holds the simulator
+    int64_t bench;     // the draw of the gaps that it has
+    View view;
+    Simulator simulator;
+    int64_t total_steps;
+    int *slots; // of a batch, with those that take one route together
     const Splits *data;
     Whitening whitenings[MAX_TASKS];
     const float *corrections; // for each sample of the stage, or NULL
@@ -75,23 +76,30 @@ int learner_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stag
 double learner_bytes(const Network *network) {
     const Model *model = &network->base;
     const View coarse = network_view(PHYSICS_SAMPLED, 1);
-    return simulator_bytes(network, (Simulation){model->spec.train.finest_share > 0 ? &model->view : &coarse, model->spec.train.batch, true, .bench = &(RandomKey){0}});
+    return simulator_bytes(network,
+                           (Simulation){model->spec.train.finest_share > 0 ? &model->view : &coarse,
+                                        model->spec.train.batch, true, .bench = &(RandomKey){0}});
 }
 
 static bool build_bench(Network *network, int64_t step) {
-Learner *learner = network->learner;
-const Spec *spec = &network->base.spec;
-const int64_t bench = noise_moves_gaps(&spec->noise) ? step / (network->method == METHOD_EXACT ? STEPS_AN_EXACT_BENCH : STEPS_A_FRESNEL_BENCH) : 0;
-if (learner->bench == bench)
-return true;
-learner->bench = bench;
-arena_release(&learner->bench_arena);
-const RandomKey key = random_key(spec->train.seed, RANDOM_TRAINING_NOISE, bench);
-return simulator_create(&learner->bench_arena, network, (Simulation){&learner->view, spec->train.batch, true, .bench = &key}, &learner->simulator);
+    Learner *learner = network->learner;
+    const Spec *spec = &network->base.spec;
+    const int64_t bench = noise_moves_gaps(&spec->noise)
+                              ? step / (network->method == METHOD_EXACT ? STEPS_AN_EXACT_BENCH
+                                                                        : STEPS_A_FRESNEL_BENCH)
+                              : 0;
+    if (learner->bench == bench)
+        return true;
+    learner->bench = bench;
+    arena_release(&learner->bench_arena);
+    const RandomKey key = random_key(spec->train.seed, RANDOM_TRAINING_NOISE, bench);
+    return simulator_create(&learner->bench_arena, network,
+                            (Simulation){&learner->view, spec->train.batch, true, .bench = &key},
+                            &learner->simulator);
 }
 
 static void release_arena(void *arena) {
-arena_release(arena);
+    arena_release(arena);
 }
 
 static bool begin_correction(Arena *arena, Network *network, const TrainingStage *stages, int stage,
@@ -120,22 +128,28 @@ bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *da
     const bool corrected = stage > 0 && stage < count - 1;
     Learner *learner = network->learner = NEW(arena, Learner, 1);
     TRY(learner);
-*learner = (Learner){{arena->context, NULL}, -1, stages[corrected ? 0 : stage].view, .data = data,
-.slots = NEW(arena, int, spec->train.batch), .outcomes = NEW(arena, Outcome, spec->train.batch)};
-TRY(learner->slots && learner->outcomes && arena_adopt(arena, &learner->bench_arena, release_arena));
-for (int i = 0; i < count; i++)
-learner->total_steps += stages[i].steps;
+    *learner = (Learner){{arena->context, NULL},
+                         -1,
+                         stages[corrected ? 0 : stage].view,
+                         .data = data,
+                         .slots = NEW(arena, int, spec->train.batch),
+                         .outcomes = NEW(arena, Outcome, spec->train.batch)};
+    TRY(learner->slots && learner->outcomes &&
+        arena_adopt(arena, &learner->bench_arena, release_arena));
+    for (int i = 0; i < count; i++)
+        learner->total_steps += stages[i].steps;
     TRY(!corrected || begin_correction(arena, network, stages, stage, resumed));
     Input input;
-TRY(input_create(arena, spec, 1, &input));
+    TRY(input_create(arena, spec, 1, &input));
     for (int task = 0; task < spec->task_count; task++)
-        TRY(whitening_fit(arena, &input, &data[task].train,
-                          spec->train.whiten, &learner->whitenings[task]));
+        TRY(whitening_fit(arena, &input, &data[task].train, spec->train.whiten,
+                          &learner->whitenings[task]));
     return true;
 }
 
 // Adds the correction and the detectors' noise, but keeps the readings positive for the loss.
-static void adjust_readings(const Learner *learner, int64_t sample, RandomKey key, double power, double *readings) {
+static void adjust_readings(const Learner *learner, int64_t sample, RandomKey key, double power,
+                            double *readings) {
     const Network *network = learner->simulator.network;
     const int count = network->detectors.count;
     double least[MAX_DETECTORS];
@@ -162,43 +176,55 @@ static void show_sample(const Learner *learner, const Step *step, int slot, Inpu
     const int shift[2] = {(int)lround(random_between(key, 0, -jitter, jitter)),
                           (int)lround(random_between(key, 1, -jitter, jitter))};
     input_place(input, &samples->images, shift);
-    learner->outcomes[slot].power = input_encode(input, &samples->images, sample_image(samples, pick.sample));
+    learner->outcomes[slot].power =
+        input_encode(input, &samples->images, sample_image(samples, pick.sample));
 }
 
 // Fills in the sample's outcome and slopes, and returns whether to backpropagate it.
-static bool judge_sample(const Learner *learner, const Step *step, int slot, double *readings, double *slopes) {
+static bool judge_sample(const Learner *learner, const Step *step, int slot, double *readings,
+                         double *slopes) {
     const Model *model = &learner->simulator.network->base;
     const Pick pick = step->picks[slot];
     const RandomKey key = sample_key(&model->spec, step, slot);
     const double power = learner->outcomes[slot].power;
-    adjust_readings(learner, step->in_stage * step->count + slot, random_bits(key, 3), power, readings);
+    adjust_readings(learner, step->in_stage * step->count + slot, random_bits(key, 3), power,
+                    readings);
     const int label = sample_label(&learner->data[pick.task].train, pick.sample);
     const SampleLoss loss = loss_of_sample(model, pick.task, label, power, readings, slopes);
-    const double chance = model->spec.train.skip_easy ? fmin(1, fmax(LEAST_CHANCE, loss.doubt / FULL_DOUBT)) : 1;
+    const double chance =
+        model->spec.train.skip_easy ? fmin(1, fmax(LEAST_CHANCE, loss.doubt / FULL_DOUBT)) : 1;
     const bool chosen = power > 0 && random_uniform(key, 2) < chance;
     float rounded[MAX_DETECTORS];
     for (int i = 0; i < model->output_count; i++) {
         rounded[i] = (float)readings[i];
         slopes[i] = chosen ? slopes[i] * step_sample_weight(model, step, pick.task) / chance : 0;
     }
-    learner->outcomes[slot] = (Outcome){power, loss.value, detectors_decide(model, pick.task, rounded) == label};
+    learner->outcomes[slot] =
+        (Outcome){power, loss.value, detectors_decide(model, pick.task, rounded) == label};
     return chosen;
 }
 
-static void learn_tile(const Learner *learner, int worker, const Step *step, const int *slots, int count) {
+static void learn_tile(const Learner *learner, int worker, const Step *step, const int *slots,
+                       int count) {
     const Simulator *simulator = &learner->simulator;
     const Workspace *own = &simulator->workspaces[worker];
     const size_t detectors = (size_t)simulator->path.window_count;
     const int route = step->picks[slots[0]].task;
     const bool whitens = simulator->network->base.spec.train.whiten > 0;
-    for (int i = 0; i < count; i++)
-        show_sample(learner, step, slots[i], &own->inputs[i]);
+    if (count == 1) {
+        show_sample(learner, step, *slots, own->inputs);
+    } else { // a GPU's tile, which the host's threads prepare together
+#pragma omp parallel for num_threads(simulator->network->base.context->threads)
+        for (int i = 0; i < count; i++)
+            show_sample(learner, step, slots[i], &own->inputs[i]);
+    }
     simulator_forward(simulator, worker, route, count);
     int chosen = 0;
     for (int i = 0; i < count; i++) {
         // Whitened samples go forward again, so only the chosen ones keep a place in the tile.
         const int place = whitens ? chosen : i;
-        if (!judge_sample(learner, step, slots[i], own->readings + i * detectors, own->slopes + place * detectors))
+        if (!judge_sample(learner, step, slots[i], own->readings + i * detectors,
+                          own->slopes + place * detectors))
             continue;
         chosen++;
         if (place != i)
@@ -218,8 +244,10 @@ static int route_of(const Model *model, const Step *step, int slot) {
 static void learn_share(const Learner *learner, int worker, const Step *step) {
     const Model *model = &learner->simulator.network->base;
     const Engine *engine = learner->simulator.engine;
-    const int first = step->first + (int)share_start(step->end - step->first, worker, engine->workers);
-    const int end = step->first + (int)share_start(step->end - step->first, worker + 1, engine->workers);
+    const int first =
+        step->first + (int)share_start(step->end - step->first, worker, engine->workers);
+    const int end =
+        step->first + (int)share_start(step->end - step->first, worker + 1, engine->workers);
     int *slots = learner->slots + first;
     for (int route = 0; route < model->spec.task_count; route++) {
         int count = 0;
@@ -231,12 +259,14 @@ static void learn_share(const Learner *learner, int worker, const Step *step) {
     }
 }
 
-bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss) {
+bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *tallies,
+                      double *loss) {
     Network *network = (Network *)model;
     Learner *learner = network->learner;
     TRY(build_bench(network, step->index));
     Engine *engine = learner->simulator.engine;
-    masks_load(&learner->simulator.masks, engine, random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index));
+    masks_load(&learner->simulator.masks, engine,
+               random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index));
     // Fixed shares keep the order of every sum, and so the result's bits, the same each time.
 #pragma omp parallel for num_threads(engine->workers) if (engine->workers > 1)
     for (int worker = 0; worker < engine->workers; worker++)
@@ -264,5 +294,6 @@ void learner_after_update(Model *model, const Step *step) {
         return;
 #pragma omp parallel for num_threads(model->context->threads)
     for (int mask = 0; mask < network->mask_count; mask++)
-        modulator_attract(&network->modulator, (float)(1 - square(1 - part)), network->mask_area, model->state + mask * network->mask_area);
+        modulator_attract(&network->modulator, (float)(1 - square(1 - part)), network->mask_area,
+                          model->state + mask * network->mask_area);
 }

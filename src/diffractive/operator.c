@@ -2,6 +2,7 @@
 
 #include "backend/forms.h"
 #include "base/numeric.h"
+#include "base/team.h"
 
 #include <omp.h>
 
@@ -13,19 +14,26 @@ static const double SECONDS_A_SAMPLE_AND_GAP = 1.5e-9, SECONDS_A_FLOP = 1.5e-11;
 
 static Forms forms_outline(const Simulator *simulator, const Images *images) {
     const Spec *spec = &simulator->network->base.spec;
-    const int pixels = (int)fmin((double)MIN(images->size[0], spec->input.size) * MIN(images->size[1], spec->input.size), 1e8);
-    return (Forms){.engine = simulator->engine, .path = &simulator->path, .pixels = pixels,
+    const int pixels = (int)fmin((double)MIN(images->size[0], spec->input.size) *
+                                     MIN(images->size[1], spec->input.size),
+                                 1e8);
+    return (Forms){.engine = simulator->engine,
+                   .path = &simulator->path,
+                   .pixels = pixels,
                    .dimension = pixels * (spec->input.encoding == ENCODING_PHASE ? 2 : 1),
                    .scale = (float)(1 / square(simulator->masks.fineness))};
 }
 
 // For the basis fields that are held at once. Beyond it, detectors are done in several rounds.
 static double response_budget(const Simulator *simulator) {
-    return fmin(memory_limit() / 4, 7e8 * fmax(1, square(simulator->masks.fineness / 4.0)));
+    // A team must agree on the rounds, whatever each machine holds.
+    return fmin(simulator->network->base.context->team ? INFINITY : memory_limit() / 4,
+                7e8 * fmax(1, square(simulator->masks.fineness / 4.0)));
 }
 
 static double response_bytes(const Forms *forms, int detector) {
-    return (double)sizeof(float complex) * forms->dimension * (double)window_area(&forms->path->windows[detector]);
+    return (double)sizeof(float complex) * forms->dimension *
+           (double)window_area(&forms->path->windows[detector]);
 }
 
 bool operator_pays(const Simulator *simulator, const Images *images, double samples) {
@@ -46,7 +54,8 @@ bool operator_pays(const Simulator *simulator, const Images *images, double samp
            ceil(bytes / budget) * forms.pixels * pass + flops * SECONDS_A_FLOP < samples * pass;
 }
 
-static void respond_to_pixels(const Simulator *simulator, Forms *forms, int task, int worker, int first) {
+static void respond_to_pixels(const Simulator *simulator, Forms *forms, int task, int worker,
+                              int first) {
     const int count = MIN(simulator->engine->tile, forms->pixels - first);
     for (int i = 0; i < count; i++) {
         float complex *values = simulator->workspaces[worker].inputs[i].values;
@@ -57,16 +66,19 @@ static void respond_to_pixels(const Simulator *simulator, Forms *forms, int task
     forms->ops->keep(forms, worker, first, count);
 }
 
-static bool find_forms(const Simulator *simulator, Forms *forms, int task, int first, int end, const char *activity) {
+static bool find_forms(const Simulator *simulator, Forms *forms, int task, int first, int end,
+                       const char *activity) {
     Context *context = simulator->network->base.context;
     SCOPED_ARENA(scratch, context);
     TRY(forms->ops->begin(forms, &scratch, first, end));
-    const int workers = simulator->engine->workers, tile = simulator->engine->tile, chunk = workers * tile * TILES_BETWEEN_REPORTS;
+    const int workers = simulator->engine->workers, tile = simulator->engine->tile,
+              chunk = workers * tile * TILES_BETWEEN_REPORTS;
     for (int start = 0; start < forms->pixels; start += chunk) {
         TRY(context_progress(context, activity, start, forms->pixels));
-#pragma omp parallel for num_threads(workers) if (workers > 1)
+#pragma omp parallel for num_threads(workers) schedule(dynamic) if (workers > 1)
         for (int pixel = start; pixel < MIN(start + chunk, forms->pixels); pixel += tile)
-            respond_to_pixels(simulator, forms, task, omp_get_thread_num(), pixel);
+            if (!forms->shares_pixels || team_takes(context, pixel / tile))
+                respond_to_pixels(simulator, forms, task, omp_get_thread_num(), pixel);
     }
     return forms->ops->end(forms);
 }
@@ -76,13 +88,15 @@ typedef struct {
     float *inputs, *powers; // for a tile
 } Buffers;
 
-static void apply_forms(Forms *forms, const Query *query, const int *order, int count, Buffers *buffers) {
+static void apply_forms(Forms *forms, const Query *query, const int *order, int count,
+                        Buffers *buffers) {
     const int worker = omp_get_thread_num();
     Buffers *own = &buffers[worker];
     const size_t detectors = (size_t)forms->path->window_count;
     for (int i = 0; i < count; i++) {
         float *input = own->inputs + (size_t)i * forms->dimension;
-        query->efficiency[order[i]] = (float)input_encode(&own->input, &query->samples.images, sample_image(&query->samples, order[i]));
+        query->efficiency[order[i]] = (float)input_encode(&own->input, &query->samples.images,
+                                                          sample_image(&query->samples, order[i]));
         for (int pixel = 0; pixel < forms->pixels; pixel++)
             input[pixel] = crealf(own->input.values[pixel]);
         for (int pixel = forms->pixels; pixel < forms->dimension; pixel++)
@@ -90,7 +104,8 @@ static void apply_forms(Forms *forms, const Query *query, const int *order, int 
     }
     forms->ops->apply(forms, worker, own->inputs, count, own->powers);
     for (size_t i = 0; i < count * detectors; i++)
-        query->readings[order[i / detectors] * detectors + i % detectors] = own->powers[i] < 0 ? 0 : own->powers[i];
+        query->readings[order[i / detectors] * detectors + i % detectors] =
+            own->powers[i] < 0 ? 0 : own->powers[i];
 }
 
 // Images of one class tend to be dark in the same places. The order changes no reading.
@@ -123,12 +138,14 @@ static bool answer(const Model *model, Forms *forms, const Query *query, const c
         TRY(context_progress(model->context, activity, forms->pixels, forms->pixels));
 #pragma omp parallel for num_threads(workers) schedule(dynamic)
         for (int start = first; start < MIN(first + chunk, count); start += tile)
-            apply_forms(forms, query, order + start, MIN(tile, count - start), buffers);
+            if (team_takes(model->context, start / tile))
+                apply_forms(forms, query, order + start, MIN(tile, count - start), buffers);
     }
     return true;
 }
 
-bool operator_respond(const Simulator *simulator, const Query *const *queries, int count, const char *activity) {
+bool operator_respond(const Simulator *simulator, const Query *const *queries, int count,
+                      const char *activity) {
     const Model *model = &simulator->network->base;
     SCOPED_ARENA(scratch, model->context);
     const Images *images = &queries[0]->samples.images;

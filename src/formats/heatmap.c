@@ -116,14 +116,14 @@ static bool write_bar(Context *context, FILE *stream, const Heatmap *map, const 
     float shades[BAR_SHADES];
     for (int i = 0; i < BAR_SHADES; i++)
         shades[i] = (float)(map->top * (BAR_SHADES - 0.5 - i) / BAR_SHADES);
-    const double left = frame->left + frame->extent[1] + 7, step = chart_tick_step(map->top * 1.3);
+    const double left = frame->left + frame->extent[1] + 7, step = chart_tick_step(map->top * 1.1);
     for (int i = 0; i * step <= map->top; i++) {
         char text[32];
         snprintf(text, sizeof text, "%g", i * step);
         svg_write_text(stream, left + 12, TOP + frame->extent[0] * (1 - i * step / map->top) + 4,
                        "text-anchor='start' font-size='10'", text);
     }
-    svg_write_text(stream, -TOP - frame->extent[0] / 2, left + 56,
+    svg_write_text(stream, -TOP - frame->extent[0] / 2, left + 54,
                    "transform='rotate(-90)' font-size='11'", map->unit);
     return write_picture(context, stream,
                          &(Heatmap){.size = {BAR_SHADES, 1}, shades, map->palette, map->top}, left,
@@ -137,7 +137,7 @@ bool heatmap_write_svg(Context *context, FILE *stream, const void *content) {
     Frame frame = {LEFT + names, {SIDE, SIDE}};
     for (int axis = 0; map->cell > 0 && axis < 2; axis++)
         frame.extent[axis] = fmax(SIDE * map->size[axis] / longest, SIDE / 4.0);
-    svg_write_start(stream, LEFT + names + SIDE + 72, TOP + (int)frame.extent[0] + 38 + below);
+    svg_write_start(stream, LEFT + names + SIDE + 66, TOP + (int)frame.extent[0] + 38 + below);
     svg_write_text(stream, frame.left + SIDE / 2.0, 18, "font-weight='bold' font-size='13'",
                    map->title);
     svg_write_text(stream, frame.left + frame.extent[1] / 2, TOP + frame.extent[0] + 31 + below, "",

@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "base/team.h"
 #include "diffractive/network.h"
 #include "mesh/chip.h"
 
@@ -157,6 +158,8 @@ bool run_open(Arena *arena, const char *folder, const Override *overrides, int c
 }
 
 static bool write_record(const Run *run) {
+    if (!team_leads(run->arena->context))
+        return true;
     SCOPED_ARENA(scratch, run->arena->context);
     const char *path = run_path(&scratch, run, RECORD_FILE);
     return path && json_write(scratch.context, path, run->record);
@@ -168,14 +171,16 @@ bool run_store_model(Run *run) {
     TensorFile file = {.metadata = run_metadata(&scratch)};
     const char *path = run_path(&scratch, run, MODEL_FILE);
     TRY(path && file.metadata && model->ops->tensors(model, &scratch, &file));
-    TRY(safetensors_write(model->context, path, &file));
+    const bool leads = team_leads(model->context);
+    TRY(!leads || safetensors_write(model->context, path, &file));
     run->tensor_checksum = file.data_checksum;
     TRY(run->record =
             json_hold(run->arena, json_pack("{s:i, s:o, s:I, s:I, s:{}}", "format", RUN_FORMAT,
                                             "tasks", shapes_describe(model), "header_crc32",
                                             (json_int_t)file.header_checksum, "data_crc32",
                                             (json_int_t)file.data_checksum, "results")));
-    return write_record(run) && (!model->ops->draw || model->ops->draw(model, run->folder));
+    return write_record(run) &&
+           (!leads || !model->ops->draw || model->ops->draw(model, run->folder));
 }
 
 static const char *result_key(Arena *arena, const Run *run, const char *name) {

@@ -9,7 +9,7 @@ typedef struct {
     int point;
     Noise noise;
     bool random; // in its readout
-    Spread tasks[MAX_TASKS], all;
+
 } Member;
 
 typedef struct {
@@ -38,35 +38,41 @@ static bool list_members(Arena *arena, Group *group, int leader) {
     return true;
 }
 
-static void read_member(const Group *group, Member *member, int draw) {
+static void read_member(const Group *group, const Member *member, int draw) {
     const Model *model = group->model;
-    bool all_pass = true;
     for (int task = 0; task < model->spec.task_count; task++) {
         const Query *query = &group->clean[task];
         if (model->ops->read_out) {
             model->ops->read_out(model, &member->noise, draw, query, group->noisy[task].readings);
             query = &group->noisy[task];
         }
-        const double accuracy = query_score(model, query).accuracy;
-        const bool passes = accuracy >= group->job->above[task] - 1e-12;
-        spread_add(&member->tasks[task], accuracy, passes);
-        all_pass &= passes;
+        draws_at(group->job, member->point, draw - 1)[task] = query_score(model, query).accuracy;
     }
-    spread_add(&member->all, 0, all_pass);
 }
 
-static json_t *describe_member(const Group *group, const Member *member, bool random) {
-    const Spec *spec = &group->model->spec;
+json_t *draws_describe(const DrawJob *job, int point, const Spec *spec) {
+    const bool random = spec_is_random(spec, EFFECT_OPTICS) || spec_is_random(spec, EFFECT_READOUT);
+    const double *above = draws_at(job, point, job->draws);
+    Spread spreads[MAX_TASKS] = {0}, all = {0};
+    for (int draw = 0; draw < (random ? job->draws : 1); draw++) {
+        bool all_pass = true;
+        for (int task = 0; task < job->tasks; task++) {
+            const double accuracy = draws_at(job, point, draw)[task];
+            const bool passes = accuracy >= above[task] - 1e-12;
+            spread_add(&spreads[task], accuracy, passes);
+            all_pass &= passes;
+        }
+        spread_add(&all, 0, all_pass);
+    }
     json_t *tasks = json_object();
-    for (int task = 0; task < spec->task_count; task++) {
-        json_t *own = spread_describe(&member->tasks[task], random);
-        json_object_set_new(own, "above", json_real(group->job->above[task]));
+    for (int task = 0; task < job->tasks; task++) {
+        json_t *own = spread_describe(&spreads[task], random);
+        json_object_set_new(own, "above", json_real(above[task]));
         json_object_set_new(tasks, spec->tasks[task].name, own);
     }
-    json_t *result =
-        json_pack("{s:o, s:o, s:i}", "set", grid_describe(group->job->grid, member->point), "tasks",
-                  tasks, "draws", member->all.count);
-    json_object_update_new(result, yield_describe(&member->all, random));
+    json_t *result = json_pack("{s:o, s:o, s:i}", "set", grid_describe(job->grid, point), "tasks",
+                               tasks, "draws", all.count);
+    json_object_update_new(result, yield_describe(&all, random));
     return result;
 }
 
@@ -92,23 +98,20 @@ static bool draw_group(Group *group, Meter *meter) {
     Model *model = group->model;
     const bool random = spec_is_random(&model->spec, EFFECT_OPTICS);
     View view = model->view;
-    for (int draw = 1; draw <= job->draws; draw++) {
-        view.draw = draw;
-        if (random || draw == 1)
-            TRY(queries_answer(model, &view, group->clean, model->spec.task_count));
-        for (Member *member = group->members; member < group->members + group->member_count;
-             member++) {
-            meter->done++;
-            if (!random && !member->random && draw > 1)
+    bool takes = false;
+    for (view.draw = 1; view.draw <= job->draws; view.draw++, meter->done += group->member_count) {
+        const bool simulates = random || view.draw == 1;
+        takes = simulates ? job->pieces++ % job->ranks == job->rank : takes;
+        if (takes && simulates)
+            TRY(queries_answer(model, &view, group->clean, job->tasks));
+        for (const Member *member = group->members;
+             takes && member < group->members + group->member_count; member++) {
+            if (!simulates && !member->random)
                 continue;
             TRY(context_progress(model->context, "", 0, 0));
-            read_member(group, member, draw);
+            read_member(group, member, view.draw);
         }
     }
-    for (const Member *member = group->members; member < group->members + group->member_count;
-         member++)
-        json_array_set_new(job->points, member->point,
-                           describe_member(group, member, random || member->random));
     job->points_done += group->member_count;
     return true;
 }

@@ -1,6 +1,7 @@
 #include "sweep/sweep.h"
 
 #include "base/numeric.h"
+#include "base/team.h"
 #include "run/task_data.h"
 #include "spec/quantity.h"
 #include "study/evaluate.h"
@@ -26,13 +27,14 @@ typedef struct {
     Grid grid;
     TaskShape shapes[MAX_TASKS];
     DrawJob job;
+    double above[MAX_TASKS];
 } Sweep;
 
 static bool read_thresholds(Arena *arena, Sweep *sweep) {
     Context *context = arena->context;
     char *text = arena_format(arena, "%s", sweep->request.above);
     const int tasks = sweep->spec->task_count;
-    double *above = sweep->job.above;
+    double *above = sweep->above;
     int count = 0;
     TRY(text);
     for (; text && count < tasks; count++) {
@@ -99,11 +101,11 @@ static bool plan(Arena *arena, Sweep *sweep) {
                    : task_data_load(arena, sweep->spec, NEED_ALL, splits, sweep->shapes));
     if (sweep->run)
         memcpy(sweep->shapes, sweep->run->model->shapes, sizeof sweep->shapes);
-    for (int point = 0; point < grid->point_count; point++) {
+    for (int point = 0; point < grid->point_count; point++)
         TRY(check_point(context, sweep, point));
-        json_array_append_new(sweep->job.points, json_null());
-    }
-    return true;
+    return (sweep->job.scores =
+                NEW(arena, double,
+                    (size_t)grid->point_count *(sweep->job.draws + 1) * sweep->job.tasks));
 }
 
 // Readable, and with a checksum of all that the content depends on.
@@ -117,10 +119,9 @@ static const char *path_for(Arena *arena, const char *folder, const char *label,
                         crc32_z(0, (const Bytef *)identity, strlen(identity)));
 }
 
-static bool train_point(Arena *arena, const Sweep *sweep, int point, Run *run) {
+// Also leaves the spec to train in `spec`.
+static const char *run_folder(Arena *arena, const Sweep *sweep, int point, Spec *spec) {
     const Grid *grid = &sweep->grid;
-    Spec *spec = NEW(arena, Spec, 1);
-    TRY(spec);
     *spec = *sweep->spec;
     TRY(grid_apply(arena->context, grid, point, EFFECT_TRAINING, spec));
     const char *label = "run";
@@ -128,8 +129,12 @@ static bool train_point(Arena *arena, const Sweep *sweep, int point, Run *run) {
         if (grid->axes[axis].effect == EFFECT_TRAINING)
             label = arena_format(arena, "%s+%s=%s", label, grid->axes[axis].key,
                                  grid_value(grid, axis, point));
-    const char *folder =
-        path_for(arena, sweep->request.folder, label, spec_text(arena, spec, TEXT_PLAIN));
+    return path_for(arena, sweep->request.folder, label, spec_text(arena, spec, TEXT_PLAIN));
+}
+
+static bool train_point(Arena *arena, const Sweep *sweep, int point, Run *run) {
+    Spec *spec = NEW(arena, Spec, 1);
+    const char *folder = spec ? run_folder(arena, sweep, point, spec) : NULL;
     TRY(folder);
     if (run_open(arena, folder, NULL, 0, run))
         return true;
@@ -146,21 +151,54 @@ static bool score_run(Context *context, Sweep *sweep, int leader) {
     SCOPED_ARENA(scratch, context);
     Run trained, *run = sweep->trains ? &trained : sweep->run;
     TRY(!sweep->trains || train_point(&scratch, sweep, leader, &trained));
-    if (!sweep->request.above) {
+    DrawJob *job = &sweep->job;
+    if (!sweep->request.above && job->rank == 0) {
         const json_t *scores = json_object_get(evaluate(&scratch, run, NULL, 0), "tasks");
         TRY(scores);
-        for (int task = 0; task < sweep->spec->task_count; task++)
-            sweep->job.above[task] =
+        for (int task = 0; task < job->tasks; task++)
+            sweep->above[task] =
                 fmax(0, json_number_at(json_object_get(scores, sweep->spec->tasks[task].name),
                                        "accuracy") -
                             USUAL_LOSS);
     }
-    TRY(draws_score(&sweep->job, run->model, leader));
-    for (int point = leader; sweep->trains && point < sweep->grid.point_count; point++)
+    for (int point = leader; job->rank == 0 && point < sweep->grid.point_count; point++)
         if (grid_leader(&sweep->grid, point, EFFECT_TRAINING) == leader)
-            json_object_set_new(json_array_get(sweep->job.points, point), "run",
-                                json_string(run->folder));
-    return true;
+            memcpy(draws_at(job, point, job->draws), sweep->above, job->tasks * sizeof(double));
+    return draws_score(job, run->model, leader);
+}
+
+// A team shares out the runs to train, or else the draws. Each process does its share alone.
+static bool score_points(Context *context, Sweep *sweep) {
+    const Team *team = context->team;
+    const int rank = team_rank(context), ranks = team_size(context),
+              points = sweep->grid.point_count;
+    sweep->job.rank = sweep->trains ? 0 : rank;
+    sweep->job.ranks = sweep->trains ? 1 : ranks;
+    context->team = NULL;
+    bool scored = true;
+    for (int point = 0, runs = 0; scored && point < points; point++)
+        if (grid_leader(&sweep->grid, point, EFFECT_TRAINING) == point &&
+            (!sweep->trains || runs++ % ranks == rank))
+            scored = score_run(context, sweep, point);
+    context->team = team;
+    if (scored && team)
+        team->sum_doubles(sweep->job.scores,
+                          (size_t)(draws_at(&sweep->job, points, 0) - sweep->job.scores));
+    return scored;
+}
+
+static bool describe_point(Context *context, const Sweep *sweep, int point, json_t *points) {
+    SCOPED_ARENA(scratch, context);
+    Spec *spec = NEW(&scratch, Spec, 1);
+    TRY(spec);
+    *spec = *sweep->spec;
+    const char *folder = sweep->trains ? run_folder(&scratch, sweep, point, spec) : "";
+    TRY(folder && grid_apply(context, &sweep->grid, point, EFFECT_OPTICS, spec) &&
+        grid_apply(context, &sweep->grid, point, EFFECT_READOUT, spec));
+    json_t *result = draws_describe(&sweep->job, point, spec);
+    if (sweep->trains)
+        json_object_set_new(result, "run", json_string(folder));
+    return json_array_append_new(points, result) == 0 || FAIL(context, "out of memory");
 }
 
 static bool save(Arena *arena, const Sweep *sweep, json_t *result) {
@@ -187,18 +225,18 @@ json_t *sweep(Arena *arena, const Spec *spec, Run *run, SweepRequest request) {
         REFUSE(context, "a sweep of a spec trains runs; name their folder with --out"));
     TRY(folder_chosen || (request.folder = run_path(arena, run, SWEEPS_FOLDER)));
     Sweep work = {request, spec, run, .trains = !run};
-    work.job = (DrawJob){&work.grid, request.draws, .points = json_hold(arena, json_array())};
-    TRY(work.job.points && plan(arena, &work));
-    TRY(!folder_chosen || folder_create(context, request.folder));
+    work.job = (DrawJob){&work.grid, request.draws, .tasks = spec->task_count};
+    json_t *points = json_hold(arena, json_array());
+    TRY(points && plan(arena, &work) &&
+        (!folder_chosen || folder_create(context, request.folder)) && score_points(context, &work));
     for (int point = 0; point < work.grid.point_count; point++)
-        if (grid_leader(&work.grid, point, EFFECT_TRAINING) == point)
-            TRY(score_run(context, &work, point));
-    json_t *result = json_hold(
-        arena, json_pack("{s:i, s:I, s:O}", "format", SWEEP_FORMAT, "tensors_crc32",
-                         (json_int_t)(run ? run->tensor_checksum : 0), "points", work.job.points));
+        TRY(describe_point(context, &work, point, points));
+    json_t *result =
+        json_hold(arena, json_pack("{s:i, s:I, s:O}", "format", SWEEP_FORMAT, "tensors_crc32",
+                                   (json_int_t)(run ? run->tensor_checksum : 0), "points", points));
     TRY(result);
     // The result stands even where it cannot be kept, as in a read-only run.
-    if (!save(arena, &work, result)) {
+    if (team_leads(context) && !save(arena, &work, result)) {
         TRY(!folder_chosen);
         context_note(context, "the sweep was not saved: %s", context->message);
     }

@@ -2,6 +2,7 @@
 
 #include "backend/cpu/kernel_set.h"
 #include "base/numeric.h"
+#include "base/team.h"
 #include "run/task_data.h"
 #include "study/evaluate.h"
 #include "train/history.h"
@@ -10,7 +11,7 @@
 #include <string.h>
 
 static const double SECONDS_BETWEEN_CHECKPOINTS = 20, LEAST_SECONDS_BETWEEN_CHECKPOINTS = 0.5;
-enum { WARM_UP_STEPS = 100, PARAMETERS_A_THREAD = 1 << 15 };
+enum { WARM_UP_STEPS = 100, PARAMETERS_A_THREAD = 1 << 15, TOTALS = 1 + 3 * MAX_TASKS };
 
 typedef struct {
     Run run;
@@ -26,8 +27,9 @@ typedef struct {
 } Trainer;
 
 static bool save_progress(Trainer *trainer) {
-    TRY(checkpoint_write(&trainer->run, &trainer->state) &&
-        history_write(&trainer->run, &trainer->state));
+    TRY(!team_leads(trainer->run.model->context) ||
+        (checkpoint_write(&trainer->run, &trainer->state) &&
+         history_write(&trainer->run, &trainer->state)));
     trainer->checkpoint_time = omp_get_wtime();
     return true;
 }
@@ -61,16 +63,47 @@ static bool update_parameters(Trainer *trainer, const TrainingStage *stage, int6
     return finite;
 }
 
+// The loss and the tallies ride behind the gradient, so that a step needs one all-reduce.
+static double sum_over_team(Trainer *trainer, const TrainingStage *stage, double loss,
+                            const Tally *tallies) {
+    const Model *model = trainer->run.model;
+    float *gradient = trainer->gradient + stage->first_parameter,
+          *totals = gradient + stage->parameter_count, *next = totals;
+    const int tasks = model->spec.task_count;
+    *next++ = (float)loss;
+    for (int task = 0; task < tasks; task++) {
+        *next++ = (float)tallies[task].samples;
+        *next++ = (float)tallies[task].correct;
+        *next++ = (float)tallies[task].loss;
+    }
+    team_sum(model->context, gradient, (size_t)(next - gradient));
+    next = totals + 1;
+    for (Tally *tally = trainer->state.tallies; tally < trainer->state.tallies + tasks; tally++) {
+        tally->samples += *next++;
+        tally->correct += *next++;
+        tally->loss += *next++;
+    }
+    return *totals;
+}
+
 static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_stage) {
     Model *model = trainer->run.model;
     TrainingState *state = &trainer->state;
     const double start = omp_get_wtime();
-    const Step step = {state->counters.step, in_stage, model->spec.train.batch,
-                       trainer->picks,       0,        model->spec.train.batch};
+    const int batch = model->spec.train.batch, rank = team_rank(model->context),
+              ranks = team_size(model->context);
+    const Step step = {state->counters.step,
+                       in_stage,
+                       batch,
+                       trainer->picks,
+                       (int)share_start(batch, rank, ranks),
+                       (int)share_start(batch, rank + 1, ranks)};
+    Tally tallies[MAX_TASKS] = {0};
     batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
     double loss;
-    TRY(model->ops->gradient(model, &step, trainer->gradient, state->tallies, &loss));
-    if (!isfinite(loss) || !update_parameters(trainer, stage, in_stage))
+    TRY(model->ops->gradient(model, &step, trainer->gradient, tallies, &loss));
+    if (!isfinite(sum_over_team(trainer, stage, loss, tallies)) ||
+        !update_parameters(trainer, stage, in_stage))
         return FAIL(model->context,
                     "training diverged at step %lld; lower train.rate or the weights in the loss",
                     (long long)step.index);
@@ -161,7 +194,7 @@ static bool prepare(Arena *arena, Trainer *trainer) {
     TRY(trainer->order =
             batch_order_create(arena, trainer->splits, spec->task_count, spec->train.seed));
     TRY(trainer->picks = NEW(arena, Pick, spec->train.batch));
-    TRY(trainer->gradient = NEW(arena, float, model->parameter_count));
+    TRY(trainer->gradient = NEW(arena, float, model->parameter_count + TOTALS));
     TRY(state->mean = NEW(arena, float, model->parameter_count));
     TRY(state->mean_square = NEW(arena, float, model->parameter_count));
     return (state->history = json_hold(arena, json_array()));
@@ -197,20 +230,43 @@ static bool start_from_earlier(Model *model) {
            (spec_blame(model->context, &model->spec, "train.from"), false);
 }
 
+static bool take_folder(Arena *arena, Trainer *trainer, StartMode mode) {
+    const Run *run = &trainer->run;
+    const char *checkpoint = run_path(arena, run, CHECKPOINT_FILE);
+    TRY(checkpoint);
+    if (*run->model->spec.train.from && !(mode == START_RESUME && path_exists(checkpoint)))
+        TRY(start_from_earlier(run->model));
+    return claim_folder(arena, run, mode) &&
+           (path_exists(checkpoint) ? resume(trainer) : save_progress(trainer));
+}
+
+// The other ranks need not see the leader's folder.
+static bool follow_leader(Trainer *trainer) {
+    const Model *model = trainer->run.model;
+    Context *context = model->context;
+    TrainingState *state = &trainer->state;
+    const int64_t own_checksum = state->counters.data_checksum;
+    team_broadcast(context, &state->counters, sizeof state->counters);
+    TRY(state->counters.data_checksum == own_checksum ||
+        REFUSE(context, "this rank's data differs from the first rank's"));
+    team_broadcast(context, state->tallies, sizeof state->tallies);
+    team_broadcast(context, model->state, model->state_count * sizeof(float));
+    team_broadcast(context, state->mean, model->parameter_count * sizeof(float));
+    team_broadcast(context, state->mean_square, model->parameter_count * sizeof(float));
+    return true;
+}
+
 static json_t *train_and_score(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
     const double start = omp_get_wtime();
     TaskShape shapes[MAX_TASKS];
     Trainer *trainer = NEW(arena, Trainer, 1);
-    TRY(trainer && claim_check(arena->context, folder, mode));
+    const bool leads = team_leads(arena->context);
+    TRY(trainer && (!leads || claim_check(arena->context, folder, mode)));
     TRY(task_data_load(arena, spec, NEED_ALL, trainer->splits, shapes));
     Run *run = &trainer->run;
     *run = (Run){arena, folder, .model = model_create(arena, spec, shapes, true)};
-    const char *checkpoint = run_path(arena, run, CHECKPOINT_FILE);
-    TRY(checkpoint && run->model && prepare(arena, trainer));
-    if (*spec->train.from && !(mode == START_RESUME && path_exists(checkpoint)))
-        TRY(start_from_earlier(run->model));
-    TRY(claim_folder(arena, run, mode));
-    TRY(path_exists(checkpoint) ? resume(trainer) : save_progress(trainer));
+    TRY(run->model && prepare(arena, trainer) && (!leads || take_folder(arena, trainer, mode)) &&
+        follow_leader(trainer));
     trainer->checkpoint_time = omp_get_wtime();
     TRY(run_stages(trainer));
     TRY((!run->model->ops->finish || run->model->ops->finish(run->model)) && run_store_model(run));
@@ -221,7 +277,11 @@ static json_t *train_and_score(Arena *arena, const Spec *spec, const char *folde
     json_object_set_new(result, "samples_per_second",
                         json_real(samples > 0 ? samples / trainer->state.seconds : 0));
     json_object_set_new(result, "seconds", json_real(omp_get_wtime() - start));
-    json_object_set_new(result, "kernels", json_string(ISA_NAMES[arena->context->isa]));
+    json_object_set_new(result, "kernels",
+                        json_string(arena->context->device == DEVICE_CUDA
+                                        ? "cuda"
+                                        : ISA_NAMES[arena->context->isa]));
+    json_object_set_new(result, "ranks", json_integer(team_size(arena->context)));
     return result;
 }
 

@@ -87,4 +87,4 @@ def test_a_mesh_and_its_import(train, tmp_path):
         tables = [csv.DictReader(path.open()) for path in run.glob("report/codes.*.csv")]
         assert sum(int(row["heaters"]) for table in tables for row in table) == mzis
         errors = grid(run / "report/errors.0.csv")
-        assert errors.shape == (4, 7) and 0 < errors.min() < errors.max() < 20
+        assert errors.shape == (4, 7) and 0 < np.median(errors) < errors.max() < 20

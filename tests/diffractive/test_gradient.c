@@ -1,6 +1,8 @@
 // Every kernel set against the double-precision reference, and both against finite differences.
 #include "check.h"
 
+#include "backend/gpu/gpu.h"
+#include "base/module.h"
 #include "base/numeric.h"
 #include "base/random.h"
 #include "run/run.h"
@@ -136,32 +138,56 @@ static void check_finite_differences(Arena *arena, int index, Trial *trial) {
     }
 }
 
+static void check_trial(Arena *arena, int index, const Trial *reference, const char *name,
+                        double rounding) {
+    Trial fast;
+    run_trial(arena, CASES[index], &fast);
+    const Model *model = fast.model;
+    for (int i = 0; i < SAMPLES * model->output_count; i++)
+        REQUIRE(fabsf(fast.readings[i] - reference->readings[i]) <= 1e-4 * reference->readings[i],
+                "case %d, %s: reading %d is %g, not %g", index, name, i, fast.readings[i],
+                reference->readings[i]);
+    const double error =
+        relative_difference(fast.gradient, reference->gradient, model->parameter_count);
+    REQUIRE(error < 10 * rounding && fabs(fast.loss / reference->loss - 1) < rounding,
+            "case %d, %s: the gradient is off by %g, and the loss by %g", index, name, error,
+            fast.loss / reference->loss - 1);
+}
+
 TEST(kernels_match_the_reference_and_finite_differences) {
     for (int index = 0; index < COUNT_OF(CASES); index++) {
         Context context;
         assert_true(context_init(&context));
         context.device = DEVICE_REFERENCE;
         SCOPED_ARENA(arena, &context);
-        Trial reference, fast;
+        Trial reference;
         run_trial(&arena, CASES[index], &reference);
         check_finite_differences(&arena, index, &reference);
         context.device = DEVICE_CPU;
         for (context.isa = 0; context.isa < ISA_COUNT; context.isa++) {
-            if (!isa_is_supported(context.isa))
-                continue;
             context.threads = 1 + (index + (int)context.isa) % 2;
-            run_trial(&arena, CASES[index], &fast);
-            const Model *model = fast.model;
-            for (int i = 0; i < SAMPLES * model->output_count; i++)
-                REQUIRE(fabsf(fast.readings[i] - reference.readings[i]) <=
-                            1e-4 * reference.readings[i],
-                        "case %d, %s: reading %d is %g, not %g", index, ISA_NAMES[context.isa], i,
-                        fast.readings[i], reference.readings[i]);
-            const double error =
-                relative_difference(fast.gradient, reference.gradient, model->parameter_count);
-            REQUIRE(error < 1e-4 && fabs(fast.loss / reference.loss - 1) < 1e-5,
-                    "case %d, %s: the gradient is off by %g", index, ISA_NAMES[context.isa], error);
+            if (isa_is_supported(context.isa))
+                check_trial(&arena, index, &reference, ISA_NAMES[context.isa], 1e-5);
         }
+    }
+}
+
+// On whichever module is found: the stand-in under CTest, or else a real GPU.
+TEST(the_gpu_engine_matches_the_reference) {
+    Context context;
+    Gpu gpu;
+    assert_true(context_init(&context));
+    const GpuOps *ops = module_load(&context, "cuda", "the CUDA toolkit");
+    REQUIRE(ops && gpu_adopt(&context, ops, &gpu), "%s", context.message);
+    for (int index = 0; index < COUNT_OF(CASES); index++) {
+        SCOPED_ARENA(arena, &context);
+        Trial reference;
+        context.device = DEVICE_REFERENCE;
+        run_trial(&arena, CASES[index], &reference);
+        context.device = DEVICE_CUDA;
+        for (gpu.route = 0; gpu.route < ROUTE_COUNT; gpu.route++)
+            check_trial(&arena, index, &reference, "GPU",
+                        gpu.route == ROUTE_TENSOR_CORES ? 1e-3 : 1e-5);
     }
 }
 
@@ -198,6 +224,7 @@ TEST(skipping_easy_samples_is_unbiased) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_match_the_reference_and_finite_differences),
+        cmocka_unit_test(the_gpu_engine_matches_the_reference),
         cmocka_unit_test(skipping_easy_samples_is_unbiased),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,11 +3,12 @@
 #include "backend/cpu/kernel_set.h"
 #include "backend/cpu/kernels/vector.h"
 #include "base/numeric.h"
+#include "base/team.h"
 
 #include <cblas.h>
 
 enum {
-    GROUP = 10, // windows whose sums stay in registers together
+    GROUP = 10,            // windows whose sums stay in registers together
     BUNDLES = 128 / LANES, // vectors of samples that share one reading of the forms
 };
 
@@ -22,15 +23,16 @@ typedef struct {
     Forms base;
     Context *context;
     float *triangles; // [group][row][column from the row on][window]; diagonal entries count once
-    Bundle *bundles; // [worker][BUNDLES]
-    int first, end; // the windows of this round
+    Bundle *bundles;  // [worker][BUNDLES]
+    int first, end;   // the windows of this round
     float complex **responses; // [window][dimension][area]
 } CpuForms;
 
 static float *triangle_row(const CpuForms *forms, int group, size_t row) {
     const size_t size = (size_t)forms->base.dimension;
     // Counted as if the row began at column zero.
-    return forms->triangles + GROUP * (group * size * (size + 1) / 2 + row * size - row * (row + 1) / 2);
+    return forms->triangles +
+           GROUP * (group * size * (size + 1) / 2 + row * size - row * (row + 1) / 2);
 }
 
 static bool begin(Forms *base, Arena *arena, int first, int end) {
@@ -39,7 +41,8 @@ static bool begin(Forms *base, Arena *arena, int first, int end) {
     forms->end = end;
     TRY(forms->responses = NEW(arena, float complex *, end));
     for (int w = first; w < end; w++)
-        TRY(forms->responses[w] = NEW(arena, float complex, base->dimension * window_area(&base->path->windows[w])));
+        TRY(forms->responses[w] =
+                NEW(arena, float complex, base->dimension *window_area(&base->path->windows[w])));
     return true;
 }
 
@@ -49,7 +52,8 @@ static void keep(Forms *base, int worker, int pixel, int count) {
         const size_t area = window_area(&base->path->windows[w]);
         float complex *field = forms->responses[w] + pixel * area;
         base->engine->ops->read_window(base->engine, worker, w, field);
-        for (size_t i = 0; base->dimension > base->pixels && i < count * area; i++) // to an input of i
+        for (size_t i = 0; base->dimension > base->pixels && i < count * area;
+             i++) // to an input of i
             field[base->pixels * area + i] = complex_of(-cimagf(field[i]), crealf(field[i]));
     }
 }
@@ -59,16 +63,23 @@ static bool end(Forms *base) {
     SCOPED_ARENA(scratch, forms->context);
     const int size = base->dimension, count = forms->end - forms->first;
     const size_t area = (size_t)size * size;
-    float *squares = NEW(&scratch, float, area * count);
+    float *squares = NEW(&scratch, float, area *count);
     TRY(squares);
+    for (int w = forms->first; w < forms->end; w++)
+        team_sum(forms->context, (float *)forms->responses[w],
+                 2 * window_area(&base->path->windows[w]) * size);
 #pragma omp parallel num_threads(base->workers)
     {
 #pragma omp for schedule(dynamic)
-        for (int i = 0; i < count; i++) {
+        for (int i = team_rank(forms->context); i < count; i += team_size(forms->context)) {
             const int length = 2 * (int)window_area(&base->path->windows[forms->first + i]);
             cblas_ssyrk(CblasRowMajor, CblasUpper, CblasNoTrans, size, length, 2 * base->scale,
-                        (const float *)forms->responses[forms->first + i], length, 0, squares + i * area, size);
+                        (const float *)forms->responses[forms->first + i], length, 0,
+                        squares + i * area, size);
         }
+#pragma omp master
+        team_sum(forms->context, squares, area * count);
+#pragma omp barrier
 #pragma omp for schedule(dynamic, 8)
         for (int row = 0; row < size; row++)
             for (int w = forms->first; w < forms->end; w++) {
@@ -87,7 +98,9 @@ static void fill_bundle(const float *inputs, int size, int lanes, Bundle *bundle
         Vec square[LANES];
         IntVec lit = {0};
         UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            square[lane] = lane < lanes ? load_part(inputs + (size_t)lane * size + first, (size_t)(size - first)) : splat(0);
+            square[lane] = lane < lanes ? load_part(inputs + (size_t)lane * size + first,
+                                                    (size_t)(size - first))
+                                        : splat(0);
             lit |= square[lane] != 0;
         }
         transpose(square);
@@ -142,11 +155,15 @@ Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline) {
     outline.ops = &OPS;
     outline.workers = arena->context->threads;
     outline.tile = BUNDLES * LANES;
-    const size_t size = (size_t)outline.dimension, groups = (size_t)divide_up(outline.path->window_count, GROUP);
-    *forms = (CpuForms){outline, arena->context, NEW(arena, float, groups * GROUP * size * (size + 1) / 2),
-                        .bundles = NEW(arena, Bundle, (size_t)outline.workers * BUNDLES)};
+    outline.shares_pixels = true;
+    const size_t size = (size_t)outline.dimension,
+                 groups = (size_t)divide_up(outline.path->window_count, GROUP);
+    *forms =
+        (CpuForms){outline, arena->context, NEW(arena, float, groups *GROUP *size *(size + 1) / 2),
+                   .bundles = NEW(arena, Bundle, (size_t)outline.workers * BUNDLES)};
     TRY(forms->triangles && forms->bundles);
-    for (Bundle *bundle = forms->bundles; bundle < forms->bundles + outline.workers * BUNDLES; bundle++)
+    for (Bundle *bundle = forms->bundles; bundle < forms->bundles + outline.workers * BUNDLES;
+         bundle++)
         TRY((bundle->lit = NEW(arena, int, size)) && (bundle->values = NEW(arena, Vec, size)));
     return &forms->base;
 }

@@ -1,0 +1,48 @@
+// Processes that share one job. Each must make the same calls here, in the same order.
+#ifndef ONN_BASE_TEAM_H
+#define ONN_BASE_TEAM_H
+
+#include "base/context.h"
+
+struct Team {
+    int rank, size;
+    int local_rank, local_size; // on this machine
+    void (*sum_floats)(float *values, size_t count);
+    void (*sum_doubles)(double *values, size_t count);
+    void (*broadcast)(void *bytes, size_t size); // from rank 0
+    void (*leave)(int status); // unless the status is zero, this ends every process
+};
+
+typedef struct {
+    void (*join)(Team *team);
+} TeamModule;
+
+static inline int team_rank(const Context *context) {
+    return context->team ? context->team->rank : 0;
+}
+
+static inline int team_size(const Context *context) {
+    return context->team ? context->team->size : 1;
+}
+
+// Only the leader writes files.
+static inline bool team_leads(const Context *context) {
+    return team_rank(context) == 0;
+}
+
+// Whether this process takes the nth of some like pieces of work.
+static inline bool team_takes(const Context *context, int64_t piece) {
+    return piece % team_size(context) == team_rank(context);
+}
+
+static inline void team_sum(const Context *context, float *values, size_t count) {
+    if (context->team)
+        context->team->sum_floats(values, count);
+}
+
+static inline void team_broadcast(const Context *context, void *bytes, size_t size) {
+    if (context->team)
+        context->team->broadcast(bytes, size);
+}
+
+#endif
