@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 VENV := .venv
 
-.PHONY: all setup demo test test-sanitized test-install test-torch lint format bench reproduce clean
+.PHONY: all setup demo test test-sanitized test-install test-torch lint format bench gpu-bundle fuzz reproduce clean
 
 all:
 	cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
@@ -17,6 +17,7 @@ demo: setup
 	@scripts/demo $(BUILD)/optonn
 
 $(VENV)/ready: tests/requirements.txt | setup
+	@scripts/install-packages locales
 	/usr/bin/python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement $<
 	touch $@
@@ -56,6 +57,18 @@ format: $(VENV)/ready
 bench: all .venv-bench/ready
 	.venv-bench/bin/python bench/run.py --build $(BUILD) $(BENCH_FLAGS)
 
+gpu-bundle: setup
+	$(MAKE) all CMAKE_FLAGS="-DOPTONN_TESTS=ON $(CMAKE_FLAGS)"
+	scripts/gpu-bundle $(BUILD)
+
+FUZZ_SECONDS ?= 60
+fuzz: $(VENV)/ready
+	@scripts/install-packages clang libclang-rt-dev libomp-dev
+	$(MAKE) all
+	CC=clang cmake -S . -B build-fuzz -DOPTONN_SANITIZE=ON -DOPTONN_FUZZ=ON -DOPTONN_TESTS=ON
+	cmake --build build-fuzz --parallel $(JOBS) --target fuzz_readers
+	OPTONN_BUILD=$(BUILD) PYTHONPATH=tests $(VENV)/bin/python tests/fuzz/run.py build-fuzz $(FUZZ_SECONDS) $(READERS)
+
 .venv-reproduce/ready: reproduce/requirements.txt | setup
 	/usr/bin/python3 -m venv .venv-reproduce
 	.venv-reproduce/bin/pip install --quiet --requirement $<
@@ -66,4 +79,4 @@ reproduce: .venv-reproduce/ready
 	.venv-reproduce/bin/python reproduce/reproduce.py --build $(BUILD) $(PARTS)
 
 clean:
-	rm -rf build build-sanitized
+	rm -rf build build-*

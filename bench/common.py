@@ -18,18 +18,21 @@ class Optonn:
     build: Path
     threads: int
     folder: Path
+    launcher: tuple[str, ...] = ()
+    timed: bool = True  # by GNU time, which a bare machine lacks
 
     def __call__(self, *arguments: object) -> dict[str, Any]:
         """The command's JSON, with its wall time and peak memory added."""
         environment = {k: v for k, v in os.environ.items() if not k.startswith("MALLOC_")}
         with tempfile.NamedTemporaryFile("r") as usage:
             # A child of this process would inherit PyTorch's peak, so GNU time measures it.
-            command = ["time", "-f%M", "-o", usage.name, self.build / "optonn", *arguments]
+            command = [*["time", "-f%M", "-o", usage.name] * self.timed, *self.launcher]
+            command += [str(part) for part in (self.build / "optonn", *arguments)]
             options = ["--json", "--quiet", f"--threads={self.threads}"]
             start = time.perf_counter()
-            output = subprocess.check_output([*map(str, command), *options], env=environment)
+            output = subprocess.check_output([*command, *options], env=environment)
             wall = time.perf_counter() - start
-            return {**json.loads(output), "wall": wall, "megabytes": int(usage.read()) / 1000}
+            return {**json.loads(output), "wall": wall, "megabytes": int(usage.read() or 0) / 1000}
 
     def train(self, example: str, keys: Mapping[str, object]) -> dict[str, Any]:
         # The speed does not depend on the pixels, and these digits are always at hand.

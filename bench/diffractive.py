@@ -1,141 +1,134 @@
-"""The paper's network beside PyTorch's best form of the same work."""
+"""Diffractive work beside PyTorch's best form of the same."""
 
 import itertools
 import math
 import time
+from dataclasses import replace
+from functools import partial
 from statistics import median
+from typing import Any
 
 import numpy as np
 import torch
-from common import Optonn, mean_seconds, report
-from torch import Tensor
+from common import ROOT, Optonn, mean_seconds, report
+from peer import PITCH, WAVELENGTH, Case, Gap, Network, best_step
 
-GRID, BATCH, INPUT, DETECTOR = 200, 64, 84, 20
-WAVELENGTH, PITCH, DISTANCE = 532e-9, 36e-6, 0.3
-CORNERS = [(r, c) for r in (40, 140) for c in (40, 90, 140)] + [(90, c) for c in (30, 70, 110, 150)]
-FORMS = ["2-D FFT", "separable FFT", "matrix products"]
+PAPER = Case(physics="periodic"), Case()
+OTHERS = [
+    *(Case(n, n, physics) for n in (64, 127, 256) for physics in ("periodic", "sampled")),
+    Case(333, 500, batch=16),
+    Case(1024, 1024, batch=4),
+    Case(method="exact", batch=32),
+    Case(physics="periodic", method="exact"),
+    Case(physics="faithful", batch=4),
+    *(Case(batch=batch) for batch in (1, 8, 512)),
+]
 
 
-class Network:
-    """4+2+2 masks. Arms share the gap before the split, and are summed before the last gap."""
+def train(optonn: Optonn, case: Case, samples: float, *options: str) -> dict[str, Any]:
+    """Every sample goes forward and backward, as the peer's do. The set is tiny, to score quickly."""
+    data, pictures = optonn.folder / "few.npz", np.random.default_rng(0).random((12, 28, 28))
+    np.savez(data, x_train=pictures[2:], y_train=np.arange(10), x_test=pictures[:2], y_test=[0, 1])
+    steps = max(3, math.ceil(samples / case.batch))
+    keys = {
+        "optics": f"{{grid: [{case.rows}, {case.columns}], physics: {case.physics}, "
+        f"method: {case.method}, oversample: {max(case.factor, 2)}}}",
+        "train": f"{{batch: {case.batch}, epochs: {steps / math.ceil(20 / case.batch)}, "
+        "skip_easy: false, validation: 0, fine_share: 0, finest_share: 1}",
+        "tasks.digits.data": data,
+        "tasks.fashion.data": data,
+    }
+    changes = (f"--set={key}={value}" for key, value in keys.items())
+    out = "--out", optonn.folder / "run", "--overwrite"
+    return optonn("train", ROOT / "examples/demo.yaml", *out, *changes, *options)
 
-    def __init__(self, periodic: bool, form: str, oversample: int = 1) -> None:
-        self.form, self.factor, self.size = form, oversample, GRID * oversample
-        self.length = self.size if periodic else 2 * self.size
-        frequency = torch.fft.fftfreq(self.length, PITCH / oversample, dtype=torch.float64)
-        self.line = torch.exp(-1j * math.pi * WAVELENGTH * DISTANCE * frequency**2).cfloat()
-        self.plane = self.line[:, None] * self.line
-        self.matrix = self.convolve(torch.eye(self.size)).contiguous()
-        self.phases = (4 * torch.rand(8, GRID, GRID) - 2).requires_grad_()
-        self.optimiser = torch.optim.Adam([self.phases], 0.05, fused=True)
 
-    def convolve(self, field: Tensor) -> Tensor:
-        return torch.fft.ifft(torch.fft.fft(field, self.length) * self.line)[..., : self.size]
-
-    def gap(self, field: Tensor) -> Tensor:
-        if self.form == "matrix products":
-            return (field @ self.matrix).mT @ self.matrix
-        if self.form == "separable FFT":  # leaves the field transposed, which costs nothing
-            return self.convolve(self.convolve(field).mT)
-        spectrum = torch.fft.fft2(field, (self.length, self.length))
-        return torch.fft.ifft2(spectrum * self.plane)[..., : self.size, : self.size]
-
-    def masks(self) -> Tensor:
-        masks = torch.polar(torch.ones_like(self.phases), self.phases)
-        return (
-            masks.repeat_interleave(self.factor, 1).repeat_interleave(self.factor, 2)
-            if self.factor > 1
-            else masks
-        )
-
-    def detector_fields(self, images: Tensor, masks: list[Tensor]) -> Tensor:
-        size, margin = INPUT * self.factor, (GRID - INPUT) // 2 * self.factor
-        enlarged = torch.nn.functional.interpolate(images.sqrt()[:, None], size)[:, 0]
-        field = self.gap(torch.nn.functional.pad(enlarged, [margin] * 4).cfloat())
-        for mask in masks[:4]:
-            field = self.gap(field * mask)
-        field = self.gap(
-            self.gap(field * masks[4]) * masks[5] + self.gap(field * masks[6]) * masks[7]
-        )
-        span = torch.arange(DETECTOR * self.factor)
-        rows, columns = (
-            torch.tensor(axis)[:, None] * self.factor + span for axis in zip(*CORNERS, strict=True)
-        )
-        return torch.view_as_real(field[:, rows[:, :, None], columns[:, None]]).flatten(2)
-
-    def step(self, images: Tensor, labels: Tensor, tile: int) -> None:
-        masks = self.masks()
-        leaves = [mask.requires_grad_() for mask in masks.detach()]
-        for part, answers in zip(images.split(tile), labels.split(tile), strict=True):
-            readings = self.detector_fields(part, leaves).square().sum(2)
-            logits = 80 * readings / readings.sum(1, keepdim=True)
-            (torch.nn.functional.cross_entropy(logits, answers) * len(part) / BATCH).backward()
-        self.optimiser.zero_grad()
-        masks.backward(torch.stack([leaf.grad for leaf in leaves]))
-        self.optimiser.step()
+def compare_steps(optonn: Optonn, case: Case, repeats: int) -> None:
+    area = case.rows * case.columns * case.factor**2
+    step, form = best_step(case, {max(1, n // area) for n in (80_000, 160_000, 320_000, 640_000)})
+    runs = [(train(optonn, case, 8e7 / area), mean_seconds(step, 1)) for _ in range(repeats)]
+    ours = median(run["samples_per_second"] for run, _ in runs)
+    theirs = case.batch / median(seconds for _, seconds in runs)
+    note = f"{ours:.0f} against {theirs:.0f} samples a second; {form}; {runs[0][0]['kernels']}"
+    report(f"step, {case}", 1e3 * case.batch / ours, 1e3 * case.batch / theirs, "ms", note)
 
 
 def training_step(optonn: Optonn) -> None:
-    images, labels = torch.rand(BATCH, 28, 28), torch.randint(10, (BATCH,))
-    for physics in "periodic", "sampled":
+    for case in PAPER:
+        compare_steps(optonn, case, 3)
 
-        def peer(
-            form: str, tile: int, seconds: float, periodic: bool = physics == "periodic"
-        ) -> float:
-            network = Network(periodic, form)
-            return mean_seconds(lambda: network.step(images, labels, tile), seconds)
 
-        form, tile = min(
-            itertools.product(FORMS, (2, 4, 8, 16)), key=lambda pair: peer(pair[0], pair[1], 0)
-        )
-        keys = {
-            "optics.physics": physics,
-            "train.batch": BATCH,
-            "train.skip_easy": "false",
-            "train.whiten": 0,
-            "train.epochs": 1,
-            "train.limit": 4000,
-            "train.validation": 0,
-            "optics.oversample": 2,
-        }
-        runs = [(optonn.train("demo", keys), peer(form, tile, 2)) for _ in range(3)]
-        ours = median(BATCH / run["samples_per_second"] for run, _ in runs)
-        theirs = median(seconds for _, seconds in runs)
-        note = (
-            f"{BATCH / ours:.0f} against {BATCH / theirs:.0f} samples a second; "
-            f"PyTorch by {form}, tiles of {tile}; "
-            f"{runs[0][0]['kernels']} kernels; peak {runs[0][0]['megabytes']:.0f} MB"
-        )
-        report(f"training step, {physics}", 1e3 * ours, 1e3 * theirs, "ms", note)
+def other_steps(optonn: Optonn) -> None:
+    for case in OTHERS:
+        compare_steps(optonn, case, 1)
+
+
+def scaling(optonn: Optonn) -> None:
+    """Threads and MPI ranks against one thread, as medians of three turns."""
+    launcher = "mpirun", "--allow-run-as-root", "--mca", "btl", "self,vader", "-n", "2"
+    ways = {
+        "one thread": replace(optonn, threads=1),
+        "two threads": replace(optonn, threads=2),
+        "two ranks": replace(optonn, threads=1, launcher=launcher),
+    }
+    for case in Case(), Case(1024, 1024, batch=1):
+        samples = 6e7 / (case.rows * case.columns)
+        chosen = list(ways.items())[: 1 + min(case.batch, 2)]
+        turns = [
+            [train(way, case, samples)["samples_per_second"] for _, way in chosen] for _ in range(3)
+        ]
+        rates = [median(column) for column in zip(*turns, strict=True)]
+        for (name, _), rate in zip(chosen, rates, strict=True):
+            print(f"step, {case}, {name}: {rate:.1f} samples a second, {rate / rates[0]:.2f}x")
+
+
+def peer_score(case: Case, noise: float) -> tuple[float, float, str]:
+    """Seconds for 20,000 images by the operator, seconds for one pass, and the form taken."""
+
+    def one_pass(form: str, tile: int) -> float:
+        network, images = Network(case, form), torch.rand(tile, 28, 28)
+        masks = list(network.masks().detach())
+        return mean_seconds(lambda: network.detector_fields(images, masks), 0.2) / tile
+
+    tiles = (1, 2) if case.factor > 1 else (4, 8, 16)
+    seconds, form, tile = min((one_pass(*p), *p) for p in itertools.product(case.forms, tiles))
+    network, images, start = Network(case, form), torch.rand(20000, 784), time.perf_counter()
+    network.readings_by_operator(images, tile, noise)
+    return time.perf_counter() - start, seconds, form
 
 
 def faithful_score(optonn: Optonn) -> None:
     optonn.train("demo", {"optics.physics": "periodic", "train.epochs": 0, "optics.oversample": 2})
     ours = optonn("eval", optonn.folder / "run", "--set=optics={physics: faithful, oversample: 4}")
-    basis, images = torch.eye(784).reshape(-1, 28, 28), torch.rand(20000, 784)
-
-    def one_pass(form: str, tile: int) -> float:
-        network = Network(False, form, 4)
-        masks = list(network.masks().detach())
-        return mean_seconds(lambda: network.detector_fields(basis[:tile], masks), 0.3) / tile
-
-    seconds, form, tile = min(
-        (one_pass(*pair), *pair) for pair in itertools.product(FORMS, (1, 2, 4))
-    )
-    start, network = time.perf_counter(), Network(False, form, 4)
-    masks = list(network.masks().detach())
-    responses = torch.cat([network.detector_fields(part, masks) for part in basis.split(tile)])
-    for response in responses.unbind(1):
-        (images @ (response @ response.T) * images).sum(1)
+    whole, one_pass, form = peer_score(Case(physics="faithful"), 0)
     note = f"PyTorch by {form}; peak {ours['megabytes']:.0f} MB"
-    report("faithful score, operator method", ours["wall"], time.perf_counter() - start, "s", note)
-    report(
-        "faithful score, peer propagating every image",
-        ours["wall"],
-        20000 * seconds,
-        "s",
-        "Extrapolated from one pass",
-    )
+    report("faithful score, operator method", ours["wall"], whole, "s", note)
+    name = "faithful score, peer propagating every image"
+    report(name, ours["wall"], 20000 * one_pass, "s", "Extrapolated from one pass")
+
+
+def noise_draw(optonn: Optonn) -> None:
+    optonn.train("demo", {"optics.physics": "sampled", "train.epochs": 0, "optics.oversample": 2})
+    ours = optonn("sweep", optonn.folder / "run", "--vary=noise.phase=0.2", "--draws=10")["wall"]
+    theirs, _, form = peer_score(Case(), 0.2)
+    report("phase-noise draw, sampled", ours / 10, theirs, "s", f"A tenth of the command; {form}")
+
+
+def torch_module(optonn: Optonn) -> None:
+    from optonn.torch import Propagate
+
+    for case in *PAPER, Case(method="exact"), Case(127, 127, batch=8), Case(1024, 1024, batch=1):
+        field = torch.randn(case.batch, case.rows, case.columns, dtype=torch.cfloat)
+
+        def both_ways(gap: Any, tile: int, field: torch.Tensor = field) -> float:
+            parts = [part.requires_grad_() for part in field.clone().split(tile)]
+            return mean_seconds(lambda: [torch.autograd.grad(gap(p), p, p) for p in parts], 0.3)
+
+        tiles = {min(tile, case.batch) for tile in (4, 16, 64)}
+        ours = Propagate(WAVELENGTH, PITCH, case.distance, case.physics, case.method)
+        theirs = min((both_ways(Gap(case, f), t), f) for f in case.forms for t in tiles)
+        fastest = min(both_ways(ours, tile) for tile in tiles)
+        report(f"Propagate, {case}", 1e3 * fastest, 1e3 * theirs[0], "ms", theirs[1])
 
 
 def against_torchoptics(optonn: Optonn) -> None:
@@ -153,3 +146,26 @@ def against_torchoptics(optonn: Optonn) -> None:
     torch.set_default_dtype(torch.float32)
     difference = np.linalg.norm(np.load(paths[1]) - wanted) / np.linalg.norm(wanted)
     print(f"THz beam against TorchOptics ({wanted.dtype}): relative difference {difference:.1e}")
+    for case in Case(), Case(1024, 1024):
+        compare_with_torchoptics(case)
+
+
+def compare_with_torchoptics(case: Case) -> None:
+    from optonn.torch import Propagate
+    from torchoptics import Field
+
+    data = torch.randn(case.rows, case.columns, dtype=torch.cfloat)
+    field = Field(data, wavelength=WAVELENGTH, spacing=PITCH)
+    gap = Propagate(WAVELENGTH, PITCH, case.distance)
+    theirs = min(
+        mean_seconds(partial(field.propagate_to_z, case.distance, propagation_method=name), 0.3)
+        for name in ("ASM_FRESNEL", "DIM_FRESNEL")
+    )
+    ours = mean_seconds(lambda: gap(data), 0.3)
+    report(
+        f"one gap of {case.rows}",
+        1e3 * ours,
+        1e3 * theirs,
+        "ms",
+        "TorchOptics, which plans each call",
+    )

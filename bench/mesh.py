@@ -177,3 +177,11 @@ def decomposition(optonn: Optonn) -> None:
         "ms",
     )
     library.onn_context_destroy(context)
+
+
+def noise_grid(optonn: Optonn) -> None:
+    """ROQ's grid of scores, on runs that are already trained."""
+    optonn.train("mesh", {"train.epochs": 1})
+    axes = "--vary=control.bits=3:6:4", "--vary=noise.gamma=0:0.005:6", "--draws=100"
+    seconds = [optonn("sweep", optonn.folder / "run", *axes)["wall"] for _ in range(2)]
+    print(f"4 bit widths, 6 noise levels and 100 draws: {seconds[1]:.1f} s")

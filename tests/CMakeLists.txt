@@ -24,3 +24,13 @@ target_link_libraries(classify PRIVATE optonn)
 add_library(stand_in_gpu MODULE backend/stand_in_gpu.c)
 target_link_libraries(stand_in_gpu PRIVATE internals)
 set_target_properties(stand_in_gpu PROPERTIES OUTPUT_NAME optonn-cuda LIBRARY_OUTPUT_DIRECTORY stand-in)
+
+if(OPTONN_FUZZ)
+  add_executable(fuzz_readers fuzz/readers.c)
+  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+else() # compiled all the same, so that it stays current
+  add_library(fuzz_readers OBJECT fuzz/readers.c)
+endif()
+target_link_libraries(fuzz_readers PRIVATE optonn_static internals)
+
+add_library(faulty_disk MODULE faulty_disk.c)

@@ -6,7 +6,7 @@
 extern const KernelSet KERNELS_generic, KERNELS_avx2, KERNELS_avx512;
 
 const KernelSet *kernel_set(const Context *context) {
-#ifdef __x86_64__
+#ifdef ONN_HAS_AVX
     if (context->isa != ISA_GENERIC)
         return context->isa == ISA_AVX512 ? &KERNELS_avx512 : &KERNELS_avx2;
 #endif

@@ -12,7 +12,7 @@
 const char *const ISA_NAMES[ISA_COUNT] = {"generic", "avx2", "avx512"};
 
 bool isa_is_supported(Isa isa) {
-#ifdef __x86_64__
+#ifdef ONN_HAS_AVX
     if (isa == ISA_AVX512)
         return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512vl");
