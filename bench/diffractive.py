@@ -26,7 +26,7 @@ OTHERS = [
 
 
 def train(optonn: Optonn, case: Case, samples: float, *options: str) -> dict[str, Any]:
-    """Every sample goes forward and backward, as the peer's do. The set is tiny, to score quickly."""
+    """Every sample goes forward and backward, as the peer's do. The set is tiny, for speed."""
     data, pictures = optonn.folder / "few.npz", np.random.default_rng(0).random((12, 28, 28))
     np.savez(data, x_train=pictures[2:], y_train=np.arange(10), x_test=pictures[:2], y_test=[0, 1])
     steps = max(3, math.ceil(samples / case.batch))

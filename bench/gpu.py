@@ -1,4 +1,4 @@
-"""A training step on a GPU by each route, beside PyTorch. `make gpu-bundle` packs it to run anywhere."""
+"""A training step on a GPU by each route, beside PyTorch. `make gpu-bundle` packs it."""
 
 import argparse
 import os

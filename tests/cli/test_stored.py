@@ -1,4 +1,4 @@
-"""Files from released versions must keep opening, with the same results. Add to them; never remake them."""
+"""Files from released versions must keep giving the same results. Never remake them."""
 
 import json
 import shutil

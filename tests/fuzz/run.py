@@ -16,7 +16,7 @@ MESH = "{model: mesh, input: {size: 2}, layers: [{block: 3}], tasks: [{name: a, 
 
 
 def make_inputs(folder):
-    """A name for each target, with its reader, the path that is read and the file that is changed."""
+    """For each target: its reader, the path that is read, and the file that is changed."""
     images, labels = blobs(4, 2, (8, 8), 0)
     spec = write_spec(folder, optics={"grid": 4}, layers={"shared": 1, "per_task": 0})
     optonn("train", spec, "--out", folder / "run")
