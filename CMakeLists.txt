@@ -42,7 +42,8 @@ find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb libcurl libcrypto)
+                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb libcurl libcrypto
+                  libutf8proc)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(internals INTERFACE)

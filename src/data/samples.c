@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <utf8proc.h>
 #include <zlib.h>
 
 // Negative unless the row has a single one among zeros.
@@ -57,7 +58,18 @@ static int label_in_name(const char *name) {
     return digits && strtol(name, NULL, 10) < MAX_CLASSES ? (int)strtol(name, NULL, 10) : -1;
 }
 
-bool samples_name_labels(Arena *arena, const char *const *names, Samples *samples) {
+// macOS spells the accents in file names as separate marks.
+static bool compose_accents(Arena *arena, const char **names, int count) {
+    for (int i = 0; i < count; i++) {
+        char *composed = (char *)utf8proc_NFC((const utf8proc_uint8_t *)names[i]);
+        TRY(composed || REFUSE(arena->context, "the class name '%.80s' is not UTF-8", names[i]));
+        TRY(names[i] = arena_adopt(arena, composed, free));
+    }
+    return true;
+}
+
+bool samples_name_labels(Arena *arena, const char **names, Samples *samples) {
+    SCOPED_ARENA(scratch, arena->context);
     const int count = samples->images.count;
     const char *distinct[MAX_CLASSES];
     int *labels = NEW(arena, int, count), classes = 0;
@@ -68,6 +80,7 @@ bool samples_name_labels(Arena *arena, const char *const *names, Samples *sample
         numbers = (labels[i] = label_in_name(names[i])) >= 0;
     if (numbers)
         return true;
+    TRY(compose_accents(&scratch, names, count));
     for (int i = 0; i < count; i++) {
         if (bsearch(&names[i], distinct, classes, sizeof *distinct, compare_names))
             continue;
@@ -78,8 +91,7 @@ bool samples_name_labels(Arena *arena, const char *const *names, Samples *sample
     }
     TRY(samples->class_names = json_hold(arena, json_array()));
     for (int i = 0; i < classes; i++) {
-        TRY(json_array_append_new(samples->class_names, json_string(distinct[i])) == 0 ||
-            REFUSE(arena->context, "the class name '%.80s' is not UTF-8", distinct[i]));
+        json_array_append_new(samples->class_names, json_string(distinct[i]));
         for (int other = 0; other < i; other++)
             if (strcasecmp(distinct[other], distinct[i]) == 0)
                 return REFUSE(arena->context,
@@ -87,10 +99,15 @@ bool samples_name_labels(Arena *arena, const char *const *names, Samples *sample
                               "them alike, or further apart",
                               distinct[other], distinct[i]);
     }
+    int sizes[MAX_CLASSES] = {0};
     for (int i = 0; i < count; i++)
-        labels[i] = (int)((const char **)bsearch(&names[i], distinct, classes, sizeof *distinct,
-                                                 compare_names) -
-                          distinct);
+        sizes[labels[i] = (int)((const char **)bsearch(&names[i], distinct, classes,
+                                                       sizeof *distinct, compare_names) -
+                                distinct)]++;
+    for (int i = 0; i < classes; i++)
+        if (sizes[i] == 1 && count > 2 * classes)
+            context_note(arena->context, "the class '%.80s' has only one sample; is it misspelt?",
+                         distinct[i]);
     return true;
 }
 

@@ -32,8 +32,8 @@ static inline Samples samples_of(Images images, const int *labels) {
 bool samples_take_labels(Arena *arena, const Array *labels, Samples *samples);
 
 // From each image's class name. Names that are all labels, such as "7", stand for those; others are
-// numbered in sorted order.
-bool samples_name_labels(Arena *arena, const char *const *names, Samples *samples);
+// numbered in sorted order. Spoils `names`.
+bool samples_name_labels(Arena *arena, const char **names, Samples *samples);
 
 // Renumbers named classes to follow `names`. Refuses a class that is not among them.
 bool samples_follow_names(Arena *arena, json_t *names, Samples *samples);

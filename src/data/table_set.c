@@ -16,6 +16,8 @@ typedef struct {
     Table table;
     TableRow *rows[MAX_THREADS];
     int index_column, label_column;
+    bool *left_out; // for each column
+    int left_out_count;
     int width, size[2];     // of the values; the size is zero for features
     uint8_t *bytes, *lines; // `lines` holds a whole row for each thread
     float *values;
@@ -23,7 +25,7 @@ typedef struct {
 } Reader;
 
 static bool holds_values(const Reader *reader, int column) {
-    return column != reader->index_column && column != reader->label_column;
+    return !reader->left_out[column] && column != reader->label_column;
 }
 
 static bool is_pixel_name(const char *name) {
@@ -79,6 +81,23 @@ static bool find_label_column(Context *context, Reader *reader, int features) {
            REFUSE(context,
                   "%s: cannot tell which column holds the labels; name it 'label' in a header",
                   table->path);
+}
+
+// The rows' numbers, and any remarks beside named pixels.
+static void leave_out_columns(Context *context, Reader *reader) {
+    const Table *table = &reader->table;
+    int pixels = 0;
+    for (int column = 0; table->names && column < table->columns; column++)
+        pixels += is_pixel_name(table->names[column]);
+    for (int column = 0; table->names && column < table->columns; column++) {
+        const bool remark = 2 * pixels > table->columns && !is_pixel_name(table->names[column]);
+        if (column == reader->label_column || (column != reader->index_column && !remark))
+            continue;
+        reader->left_out[column] = true;
+        reader->left_out_count++;
+        context_note(context, "%s: column %d (%.40s) is left out", table->path, column + 1,
+                     table->names[column]);
+    }
 }
 
 static bool find_size(Context *context, Reader *reader) {
@@ -198,7 +217,7 @@ static bool read_rows(Arena *arena, Reader *reader, Samples *samples) {
                  {is_table ? 1 : reader->size[0], is_table ? reader->width : reader->size[1]},
                  .is_table = is_table},
         reader->label_column < 0 ? NULL : reader->labels);
-    if (!is_table && reader->index_column < 0) {
+    if (!is_table && reader->left_out_count == 0) {
         TRY((reader->bytes = NEW(arena, uint8_t, total)) &&
             (reader->lines =
                  NEW(arena, uint8_t, (size_t)context->threads * (reader->table.columns + 64))));
@@ -224,10 +243,11 @@ bool table_set_read(Arena *arena, const char *path, int features, Samples *sampl
     reader->index_column =
         table_find(table, NAMES("id", "index", "unnamed: 0", "")) == 0 ? 0 : NO_COLUMN;
     TRY(find_label_column(context, reader, features));
-    reader->width = table->columns - (reader->index_column >= 0) - (reader->label_column >= 0);
+    TRY(reader->left_out = NEW(&scratch, bool, table->columns));
+    leave_out_columns(context, reader);
+    reader->width = table->columns - reader->left_out_count - (reader->label_column >= 0);
     TRY(reader->width > 0 || REFUSE(context, "%s has no columns of values", path));
-    if (reader->index_column == 0)
-        context_note(context, "%s: the first column numbers the rows, and is left out", path);
+
     TRY((features || find_size(context, reader)) && read_rows(arena, reader, samples));
     return samples_mend_emnist(arena, path_name(path), samples);
 }

@@ -157,15 +157,18 @@ static bool blame_cell(Context *context, const TableRow *row, int column) {
 bool table_number(Context *context, const TableRow *row, int column, double *value) {
     const char *text = table_text(row, column), *comma = strchr(text, ',');
     if (!parse_number(row, column, value) || !isfinite(*value))
-        return REFUSE(context, *text ? "'%.40s' is not a finite number" : "the cell is empty%s", text) ||
+        return REFUSE(context, *text ? "'%.40s' is not a finite number" : "the cell is empty%s",
+                      text) ||
                blame_cell(context, row, column);
     if (comma && row->table->separator == ',' && strlen(comma) == 4 && *text != '0')
-        return REFUSE(context, "the comma in '%.40s' could mark thousands or decimals; use a point", text) ||
+        return REFUSE(context, "the comma in '%.40s' could mark thousands or decimals; use a point",
+                      text) ||
                blame_cell(context, row, column);
     return true;
 }
 
-bool table_integer(Context *context, const TableRow *row, int column, int low, int high, int *value) {
+bool table_integer(Context *context, const TableRow *row, int column, int low, int high,
+                   int *value) {
     double number;
     TRY(table_number(context, row, column, &number));
     if (number < low || number > high || number != floor(number))
@@ -179,7 +182,8 @@ bool table_row_load(Context *context, TableRow *row, int index) {
     split_line(row, &row->table->lines[index]);
     const int columns = row->table->columns;
     return (row->count <= columns && row->seen >= columns) ||
-           REFUSE(context, "the row has %d cells, but the table has %d columns", row->count, columns) ||
+           REFUSE(context, "the row has %d cells, but the table has %d columns", row->count,
+                  columns) ||
            table_blame(context, row);
 }
 
@@ -190,7 +194,8 @@ bool table_row_bytes(const Table *table, int index, uint8_t *values) {
     // Dark pixels come in long runs.
     const unsigned char zeros[8] = {'0', separator, '0', separator, '0', separator, '0', separator};
     for (const uint8_t *last = values + table->columns - 1; text < end; text++) {
-        for (; end - text > 8 && last - values >= 4 && memcmp(text, zeros, 8) == 0; text += 8, values += 4)
+        for (; end - text > 8 && last - values >= 4 && memcmp(text, zeros, 8) == 0;
+             text += 8, values += 4)
             memset(values, 0, 4);
         const unsigned char *start = text;
         unsigned value = 0;
@@ -222,7 +227,10 @@ static bool holds_data(const TableRow *row) {
     int numbers = 0;
     for (int column = 0; column < row->count; column++)
         numbers += table_is_number(row, column);
-    return row->count > 1 && 2 * numbers >= row->count && !counts_up(row) && *row->line->text != '#';
+    const char *first = table_text(row, 0);
+    const bool comment =
+        *first == '#' && !isupper((unsigned char)first[1]); // unlike a spreadsheet's #N/A
+    return row->count > 1 && 2 * numbers >= row->count && !counts_up(row) && !comment;
 }
 
 static bool take_names(Arena *arena, const TableRow *header, Table *table) {
@@ -257,7 +265,8 @@ static bool find_header(Arena *arena, Table *table) {
         }
     }
     if (first == MIN(table->rows, MOST_TITLE_LINES))
-        return REFUSE(arena->context, "%s: found no rows of numbers in two or more columns", table->path);
+        return REFUSE(arena->context, "%s: found no rows of numbers in two or more columns",
+                      table->path);
     if (row->count == MOST_COLUMNS)
         return REFUSE(arena->context, "%s: the limit is %d columns", table->path, MOST_COLUMNS);
     table->columns = row->count;
@@ -280,7 +289,8 @@ bool table_read(Arena *arena, const char *path, Table *table) {
     if (memchr(text, 0, size))
         return REFUSE(arena->context, "%s: not plain text; save it as CSV in UTF-8", path);
     table->rows = (int)find_lines(text, size, NULL);
-    TRY(memory_check(arena->context, (double)table->rows * sizeof(TableLine), path, "use fewer rows"));
+    TRY(memory_check(arena->context, (double)table->rows * sizeof(TableLine), path,
+                     "use fewer rows"));
     TableLine *lines = NEW(arena, TableLine, table->rows);
     TRY(table->lines = lines);
     find_lines(text, size, lines);

@@ -68,6 +68,10 @@ FORMS = {
     "npy": write_npy,
     "kaggle": lambda f: write_csv(f, ["label", *PIXELS]),
     "no header": write_csv,
+    "remarks": lambda f: write_csv(f, ["label", *PIXELS, "note"], lambda x, y: [y, *x, "seen"]),
+    "accents": lambda f: write_csv(
+        f, None, lambda x, y: [*x, ["a", "b", ["\xe9", "e\u0301"][x[0] % 2]][y]]
+    ),
     "label last": lambda f: write_csv(f, None, lambda x, y: [*x, y], delimiter="\t"),
     "decimal commas": lambda f: write_csv(
         f,
@@ -136,17 +140,18 @@ def test_an_unreadable_picture_is_named(tmp_path, suffix):
     [
         (lambda cells: cells[:-1], "64 cells"),
         (lambda cells: ["-1", *cells[1:]], r"column 1 \(label\): -1 is not"),
-        (lambda cells: ["two", *cells[1:]], "'two'"),
+        (lambda cells: ["#N/A", *cells[1:]], "'#N/A'"),
         (lambda cells: [*cells[:-1], "300"], "scale is unclear"),
         (lambda cells: [*cells[:-1], "nan"], r"column 65 \(pixel63\)"),
     ],
 )
-def test_a_bad_row_is_named(tmp_path, change, message):
+@pytest.mark.parametrize("line", [1, 40])
+def test_a_bad_row_is_named(tmp_path, change, message, line):
     path = write_csv(tmp_path, ["label", *PIXELS]) / "my_train.csv"
     lines = path.read_text().splitlines()
-    lines[40] = ",".join(change(lines[40].split(",")))
+    lines[line] = ",".join(change(lines[line].split(",")))
     path.write_text("\n".join(lines))
-    assert re.search(f"my_train.csv:41: .*{message}", refusal("data", "info", tmp_path))
+    assert re.search(f"my_train.csv:{line + 1}: .*{message}", refusal("data", "info", tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ static bool read_sweep(Arena *arena, const char *path) {
         spec_read(arena->context, path, spec));
     char *values = (char *)text.data;
     const char *key = strsep(&values, "=");
-    TRY(values && grid_read(arena, spec, &(Override){key, values}, 1, &grid));
+    TRY(grid_read(arena, spec, &(Override){key, values ? values : ""}, 1, &grid));
     return grid_apply(arena->context, &grid, grid.point_count - 1, grid.axes[0].effect, spec);
 }
 
