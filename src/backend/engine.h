@@ -75,6 +75,9 @@ typedef struct {
     // After `detect`: starts the adjoint pass from d loss / d powers.
     void (*reflect)(Engine *engine, int worker, const double *slopes);
     void (*backward)(Engine *engine, int worker, const Stage *stage);
+    // Once all workers have finished their `backward` calls, each takes a share in adding up their
+    // gradients. Needed where there are several.
+    void (*add_up)(Engine *engine, int worker);
     // A mask's gradient, summed over all `backward` calls since it was last collected. Part 0 is
     // d loss / d phase; or, `of_coefficients`, parts 0 and 1 are d loss / d re and d loss / d im.
     void (*collect)(Engine *engine, int mask, int part, float *gradient);

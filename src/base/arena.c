@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,18 +31,38 @@ void *arena_adopt(Arena *arena, void *resource, void (*release)(void *)) {
     return resource;
 }
 
+typedef struct {
+    void *start;
+    size_t bytes;
+} Mapping;
+
+static void unmap(void *mapping) {
+    munmap(((Mapping *)mapping)->start, ((Mapping *)mapping)->bytes);
+}
+
+// The kernel clears these pages as they are first touched, and so on whichever threads use them.
+static void *allocate_pages(Arena *arena, size_t bytes) {
+    Mapping *mapping = NEW(arena, Mapping, 1);
+    TRY(mapping);
+    mapping->bytes = bytes + HUGE_PAGE;
+    mapping->start =
+        mmap(NULL, mapping->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    TRY(arena_adopt(arena, mapping->start == MAP_FAILED ? NULL : mapping, unmap));
+    char *aligned = (char *)mapping->start + -(uintptr_t)mapping->start % HUGE_PAGE;
+    madvise(aligned, bytes,
+            MADV_HUGEPAGE); // fields are read across their rows, which small pages punish
+    return aligned;
+}
+
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     void *memory = NULL;
-    if (!__builtin_mul_overflow(count, size, &bytes)) {
-        const bool huge = bytes >= HUGE_PAGE;
-        if (posix_memalign(&memory, huge ? HUGE_PAGE : VECTOR_ALIGNMENT, bytes ? bytes : 1) != 0)
-            return arena_adopt(arena, NULL, free);
-        if (huge) // Fields are read across their rows, which small pages punish.
-            madvise(memory, bytes, MADV_HUGEPAGE);
-        memset(memory, 0, bytes);
-    }
-    return arena_adopt(arena, memory, free);
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
+        return arena_adopt(arena, NULL, free);
+    if (bytes >= HUGE_PAGE)
+        return allocate_pages(arena, bytes);
+    const bool allocated = posix_memalign(&memory, VECTOR_ALIGNMENT, bytes ? bytes : 1) == 0;
+    return arena_adopt(arena, allocated ? memset(memory, 0, bytes) : NULL, free);
 }
 
 char *arena_format(Arena *arena, const char *format, ...) {

@@ -268,9 +268,16 @@ bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *ta
     masks_load(&learner->simulator.masks, engine,
                random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index));
     // Fixed shares keep the order of every sum, and so the result's bits, the same each time.
-#pragma omp parallel for num_threads(engine->workers) if (engine->workers > 1)
-    for (int worker = 0; worker < engine->workers; worker++)
-        learn_share(learner, worker, step);
+#pragma omp parallel num_threads(engine->workers) if (engine->workers > 1)
+    {
+#pragma omp for
+        for (int worker = 0; worker < engine->workers; worker++)
+            learn_share(learner, worker, step);
+#pragma omp for nowait
+        for (int worker = 0; worker < engine->workers; worker++)
+            if (engine->workers > 1)
+                engine->ops->add_up(engine, worker);
+    }
     masks_collect(&learner->simulator.masks, engine, gradient);
     *loss = step_leads(step) ? loss_of_phases(network, gradient) : 0;
     for (int slot = step->first; slot < step->end; slot++) {

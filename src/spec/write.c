@@ -51,8 +51,7 @@ static bool write_spec(Context *context, FILE *stream, const void *content) {
     (void)context;
     const Content *own = content;
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT;)
-        if (!key_applies(key, own->spec->family) ||
-            (own->form == TEXT_OF_SCORES && (key->flags & OF_EXPORT || key_is_in(key, "noise"))))
+        if (!key_applies(key, own->spec->family))
             key++;
         else if (key_section_length(key) > 0)
             key = write_section(stream, content, key);
@@ -61,7 +60,39 @@ static bool write_spec(Context *context, FILE *stream, const void *content) {
     return true;
 }
 
+typedef struct {
+    const Key *key;
+    const void *field;
+} Value;
+
+static bool write_one_value(Context *context, FILE *stream, const void *content) {
+    (void)context;
+    const Value *value = content;
+    return value_write(stream, value->key, value->field) >= 0;
+}
+
+// Keys at their defaults are left out, so that a key added later changes no run's text.
+static bool write_score_keys(Context *context, FILE *stream, const void *content) {
+    const Spec *spec = content;
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
+        const ListSection *list = key_list(key, spec->family);
+        if (!key_applies(key, spec->family) || key->flags & OF_EXPORT || key_is_in(key, "noise"))
+            continue;
+        for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++) {
+            SCOPED_ARENA(scratch, context);
+            const char *value = text_from_writer(&scratch, write_one_value,
+                                                 &(Value){key, key_field(key, spec, item)});
+            TRY(value);
+            if (!key->fallback || strcmp(value, key->fallback) != 0)
+                fprintf(stream, "%s %d %s\n", key->path, item, value);
+        }
+    }
+    return true;
+}
+
 char *spec_text(Arena *arena, const Spec *spec, TextForm form) {
+    if (form == TEXT_OF_SCORES)
+        return text_from_writer(arena, write_score_keys, spec);
     return text_from_writer(arena, write_spec, &(Content){spec, form});
 }
 

@@ -311,8 +311,8 @@ double gpu_engine_bytes(const Path *path) {
 }
 
 Engine *gpu_engine_create(Arena *arena, const Path *path) {
-    static const EngineOps OPS = {set_mask, enter,   forward,  detect,  read_window,
-                                  deliver,  reflect, backward, collect, check};
+    static const EngineOps OPS = {set_mask, enter,    forward, detect,  read_window, deliver,
+                                  reflect,  backward, NULL,    collect, check};
     const Gpu *gpu = arena->context->gpu;
     GpuEngine *engine = NEW(arena, GpuEngine, 1);
     TRY(engine);

@@ -179,8 +179,8 @@ static void collect(Engine *base, int mask, int part, float *gradient) {
     }
 }
 
-static const EngineOps OPS = {set_mask, enter,   forward,  detect,  read_window,
-                              deliver,  reflect, backward, collect, NULL};
+static const EngineOps OPS = {set_mask, enter,    forward, detect,  read_window, deliver,
+                              reflect,  backward, NULL,    collect, NULL};
 
 double reference_engine_bytes(const Path *path) {
     const double rows = path->pixels[0] * path->oversampling;

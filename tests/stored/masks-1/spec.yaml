@@ -3,8 +3,8 @@ model: diffractive
 optics:
   wavelength: 532nm
   pitch: 36um
-  grid: [10, 12]
-  distance: 1.5cm
+  grid: [16, 18]
+  distance: 2.4cm
   physics: faithful
   method: auto
   oversample: auto
@@ -16,7 +16,9 @@ masks:
   index: 0
   extinction: 0
   response: [[0, 0, 0.6],
+    [50, 1, 1],
     [90, 2, 1],
+    [150, 3.3, 0.9],
     [200, 4.5, 0.8]]
 input:
   size: 6
@@ -29,20 +31,20 @@ readout:
   regions: auto
 tasks:
   - name: first
-    data: set
+    data: drawn-digits
     decide: max
     weight: 1
     jitter: 0
 train:
   from: none
-  epochs: 20
+  epochs: 1
   batch: 16
-  rate: 0.05
+  rate: 0.2
   seed: 0
-  limit: 0
+  limit: 4000
   validation: 0.05
   loss: cross_entropy
-  temperature: 36
+  temperature: 120
   smoothing: 0.02
   efficiency: 0.036
   light: 0.1

@@ -3,7 +3,7 @@ model: mesh
 layers:
   - outputs: 4
     block: 3
-  - outputs: 3
+  - outputs: 10
     block: 4
 input:
   size: 3
@@ -18,13 +18,13 @@ control:
   gammas: none
 tasks:
   - name: first
-    data: set
+    data: drawn-digits
     weight: 1
     jitter: 0.5
 train:
   method: direct
   from: none
-  epochs: 20
+  epochs: 3
   float_epochs: 2
   batch: 32
   rate: 0.025
@@ -33,7 +33,7 @@ train:
   lasso: 0.0003
   cooling: 0.6
   seed: 0
-  limit: 0
+  limit: 4000
   validation: 0.05
 noise:
   gamma: 0

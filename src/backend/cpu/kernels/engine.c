@@ -34,6 +34,13 @@ static size_t mask_entry(const CpuEngine *engine, const Square *square, int k, i
            engine->pixel_order[square->axis][square->first + i];
 }
 
+static size_t entries_a_mask(const CpuEngine *engine) {
+    size_t entries = 0;
+    for (int axis = 0; axis < 2; axis++)
+        entries = MAX(entries, strip_count(engine->samples[!axis]) * mask_strip_size(engine, axis));
+    return entries;
+}
+
 static void set_square(const CpuEngine *engine, const Square *square, const float *values,
                        Vec *mask_part) {
     const int *pixels = engine->path->pixels, factor = engine->path->oversampling;
@@ -71,23 +78,38 @@ static void collect_square(const CpuEngine *engine, const Square *square, int ma
                            float *gradient) {
     const int *pixels = engine->path->pixels, factor = engine->path->oversampling;
     Vec rows[LANES] = {0};
-    for (int w = 0; w < engine->base.workers; w++)
-        for (int k = 0; k < sample_strips(engine, square); k++)
-            for (int i = 0; i < square->size[square->axis]; i++) {
-                Vec *source = engine->workers[w].gradients[mask] + part +
-                              gradient_parts(engine->path) * mask_entry(engine, square, k, i);
-                if (factor == 1)
-                    rows[i] += *source;
-                else
-                    for (int lane = 0; lane < LANES; lane++)
-                        rows[i][(k * LANES + lane) / factor] += (*source)[lane];
-                *source = splat(0);
-            }
+    for (int k = 0; k < sample_strips(engine, square); k++)
+        for (int i = 0; i < square->size[square->axis]; i++) {
+            Vec *source = engine->workers->gradients[mask] + part +
+                          gradient_parts(engine->path) * mask_entry(engine, square, k, i);
+            if (factor == 1)
+                rows[i] += *source;
+            else
+                for (int lane = 0; lane < LANES; lane++)
+                    rows[i][(k * LANES + lane) / factor] += (*source)[lane];
+            *source = splat(0);
+        }
     if (square->axis == AXIS_COLUMNS)
         transpose(rows);
     float *corner = gradient + (size_t)square->start[0] * pixels[1] + square->start[1];
     for (int i = 0; i < square->size[0]; i++)
         store_part(corner + (size_t)i * pixels[1], rows[i], square->size[1]);
+}
+
+// Into the first worker's. All masks lie in one block.
+static void add_up(Engine *base, int worker) {
+    const CpuEngine *engine = (CpuEngine *)base;
+    const size_t count = entries_a_mask(engine) * gradient_parts(engine->path) *
+                         engine->path->mask_count,
+                 end = share_start(count, worker + 1, base->workers);
+    Vec *sums = engine->workers->gradients[0];
+    for (int other = 1; other < base->workers; other++) {
+        Vec *own = engine->workers[other].gradients[0];
+        for (size_t i = share_start(count, worker, base->workers); i < end; i++) {
+            sums[i] += own[i];
+            own[i] = splat(0);
+        }
+    }
 }
 
 static void collect(Engine *base, int mask, int part, float *gradient) {
@@ -109,6 +131,7 @@ static const EngineOps OPS = {
     KERNEL_NAME(deliver),
     KERNEL_NAME(reflect),
     KERNEL_NAME(backward),
+    add_up,
     collect,
     NULL,
 };
@@ -135,9 +158,7 @@ double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, b
 
 // One block for all masks, so that it is large enough for huge pages.
 static void *allocate_per_mask(Arena *arena, const CpuEngine *engine, size_t entry_size) {
-    size_t each = 0;
-    for (int axis = 0; axis < 2; axis++)
-        each = MAX(each, strip_count(engine->samples[!axis]) * mask_strip_size(engine, axis));
+    const size_t each = entries_a_mask(engine);
     const int count = engine->path->mask_count;
     void **parts = NEW(arena, void *, count);
     char *block = arena_allocate(arena, count, each * entry_size);
