@@ -52,6 +52,7 @@ format: $(VENV)/ready
 	@scripts/install-packages time
 	/usr/bin/python3 -m venv .venv-bench
 	.venv-bench/bin/pip install --quiet --requirement $<
+	.venv-bench/bin/pip install --quiet --no-deps lightridge==0.2.2
 	touch $@
 
 bench: all .venv-bench/ready

@@ -169,3 +169,21 @@ def compare_with_torchoptics(case: Case) -> None:
         "ms",
         "TorchOptics, which plans each call",
     )
+
+
+def against_lightridge(optonn: Optonn) -> None:
+    """One layer, forward and backward. Ours is Propagate with a mask in plain PyTorch."""
+    from lightridge.layers import DiffractLayer_Raw
+    from optonn.torch import Propagate
+
+    field = torch.randn(16, 200, 200, dtype=torch.cfloat, requires_grad=True)
+    phase = torch.rand(200, 200, requires_grad=True)
+
+    def both_ways(layer: Any) -> float:
+        return 1e3 * mean_seconds(lambda: layer(field).backward(field.detach()), 1)
+
+    for physics, pad in ("periodic", 0), ("sampled", 100):
+        gap = Propagate(WAVELENGTH, PITCH, 0.3, physics)
+        ours = both_ways(lambda x, gap=gap: gap(x) * torch.exp(1j * phase))
+        theirs = both_ways(DiffractLayer_Raw(distance=0.3, pad=pad))
+        report(f"one layer, {physics}", ours, theirs, "ms", "LightRidge")

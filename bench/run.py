@@ -18,6 +18,7 @@ PARTS = {
     "draw": "diffractive.noise_draw",
     "module": "diffractive.torch_module",
     "torchoptics": "diffractive.against_torchoptics",
+    "lightridge": "diffractive.against_lightridge",
     "roq": "mesh.roq",
     "grid": "mesh.noise_grid",
     "decompose": "mesh.decomposition",

@@ -33,7 +33,7 @@ class Lab:
     options: list[str]
 
     def __call__(self, *arguments: object) -> Result:
-        line = [self.command, *map(str, arguments), "--json", *self.options]
+        line = [str(self.command), *map(str, arguments), "--json", *self.options]
         result: Result = json.loads(subprocess.check_output(line))
         return result
 
@@ -102,13 +102,14 @@ def tolerance(lab: Lab) -> Result:
     """Beyond the papers, under faithful physics."""
     usual = lab.trained("default", "examples/multitask.yaml")
     hardened = lab.trained("misaligned", "examples/misaligned.yaml")
-    control = lab.trained("aligned", "examples/misaligned.yaml", "noise.shift=0")
+    only_shift = "--set=noise.phase=0", "--set=noise.detector=0", "--above=0.96,0.84"
+
     return {
         "clean": lab("eval", usual)["tasks"],
         "noise": lab.sweep(usual, "noise.phase=0.2", "noise.detector=0.05", options=("--draws=5",)),
         "shift": {
-            run.name: lab.sweep(run, "noise.shift=0um,36um", options=("--draws=8",))
-            for run in (usual, control, hardened)
+            run.name: lab.sweep(run, "noise.shift=0um,36um", options=("--draws=5", *only_shift))
+            for run in (usual, hardened)
         },
     }
 
@@ -120,7 +121,7 @@ def real_masks(lab: Lab) -> Result:
     if table := os.environ.get("SLM_RESPONSE"):
         devices["slm"] = f"masks.response={table}"
     for name, key in devices.items():
-        changes = key, f"train.from={usual}", "train.epochs=3", "train.rate=0.02"
+        changes = key, f"train.from={usual}", "train.epochs=2", "train.rate=0.02"
         result[name] = {
             "any phase": lab("eval", usual)["tasks"],
             "rounded": lab("eval", usual, f"--set={key}")["tasks"],

@@ -112,8 +112,9 @@ def set_keys(context: Context, spec: Handle, changes: Keys) -> Handle:
 
 def _sweep(vary: Keys, draws: int | None, above: object, out: PathLike | None) -> Any:
     def listed(values: object) -> str:
-        many = isinstance(values, Iterable) and not isinstance(values, str)
-        return ",".join(map(as_yaml, values if many else [values]))  # type: ignore[arg-type]
+        if isinstance(values, Iterable) and not isinstance(values, str):
+            return ",".join(map(as_yaml, values))
+        return as_yaml(values)
 
     varied = pairs({key: listed(values) for key, values in vary.items()})
     threshold = None if above is None else listed(above).encode()

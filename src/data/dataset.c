@@ -65,10 +65,20 @@ static bool find_set(Arena *arena, const char *path, Found *found) {
     }
     TRY(found->read || idx_set_find(arena, files, found));
     TRY(found->read || cifar_find(arena, files, found));
-    TRY(found->read || array_set_find(arena, files, found));
     bool split_tables = false;
-    for (int i = 0; i < files.count; i++)
+    int folders = 0;
+    for (int i = 0; i < files.count; i++) {
         split_tables |= path_ends_with(files.paths[i], "train.csv");
+        folders += path_is_folder(files.paths[i]);
+    }
+    if (!found->read) {
+        TRY(array_set_find(arena, files, found));
+        if (found->read && folders > 1)
+            return REFUSE(arena->context,
+                          "%s holds both arrays and folders, and either could be meant; keep one "
+                          "data set to a folder, or name one file",
+                          path);
+    }
     TRY(found->read || !folder || split_tables || image_folders_find(arena, path, files, found));
     TRY(found->read || table_set_find(arena, files, found));
     return found->read || REFUSE(arena->context,

@@ -39,6 +39,7 @@ size_t array_count(const Array *array) {
 
 // Also serves complex arrays, whose two parts count as values.
 void array_to_doubles(const Array *array, size_t first, size_t count, double *values) {
+    // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their types
     switch (array->type) {
         CONVERT(TYPE_I8, int8_t)
         CONVERT(TYPE_U16, uint16_t)
@@ -54,6 +55,7 @@ void array_to_doubles(const Array *array, size_t first, size_t count, double *va
     default:
         CONVERT(TYPE_U8, uint8_t)
     }
+    // NOLINTEND(bugprone-branch-clone)
 }
 
 double complex array_value(const Array *array, size_t index) {

@@ -73,8 +73,9 @@ static bool show_plane(const Page *page, const char *name, Heatmap map, bool wit
             else if (row % block == 0 && column % block == 0)
                 *value = phase_wrap(own);
         }
-    for (int i = 0; i < 4 * count; i++)
-        boxes[i / 4][i % 4] = (double)network->detectors.boxes[i / 4][i % 4] / block;
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < 4; k++)
+            boxes[i][k] = (double)network->detectors.boxes[i][k] / block;
     if (map.top == 0) { // a few bright specks would leave the rest black
         double *sorted = NEW(&scratch, double, (size_t)rows *columns);
         TRY(sorted);

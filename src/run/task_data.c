@@ -1,5 +1,4 @@
 #include "run/task_data.h"
-#include "base/numeric.h"
 
 #include <string.h>
 
@@ -46,8 +45,8 @@ bool task_data_for_model(Arena *arena, const Model *model, DataNeed need, Splits
     TaskShape shapes[MAX_TASKS];
     TRY(task_data_load(arena, &model->spec, need, splits, shapes));
     for (int task = 0; task < model->spec.task_count; task++) {
-        Samples *all[] = {&splits[task].test, &splits[task].validation, &splits[task].train};
-        for (int i = 0; i < COUNT_OF(all); i++)
+        Samples *all[3] = {&splits[task].test, &splits[task].validation, &splits[task].train};
+        for (int i = 0; i < 3; i++)
             TRY(task_data_fit(arena, model, task, all[i]) ||
                 BLAME(arena->context, "%s", model->spec.tasks[task].data));
     }

@@ -65,8 +65,9 @@ static json_t *detail_by_class(Arena *arena, const Model *model, const Query *qu
     json_t *confusion = json_array(), *readings = json_array();
     for (int i = 0; i < classes * classes; i++)
         json_array_append_new(confusion, json_integer(counts[i]));
-    for (int i = 0; i < classes * own.count; i++)
-        json_array_append_new(readings, json_real(sums[i] / fmax(1, totals[i / own.count])));
+    for (int label = 0; label < classes; label++)
+        for (int k = 0; k < own.count; k++)
+            json_array_append_new(readings, json_real(*sums++ / fmax(1, totals[label])));
     return json_pack("{s:o, s:o}", "confusion", confusion, "readings", readings);
 }
 

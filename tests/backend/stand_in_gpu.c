@@ -19,7 +19,8 @@ static const char *open_device(int index) {
 }
 
 static size_t free_bytes(void) {
-    return getenv("STAND_IN_BYTES") ? strtoull(getenv("STAND_IN_BYTES"), NULL, 10) : 1U << 30;
+    const char *bytes = getenv("STAND_IN_BYTES");
+    return bytes ? strtoull(bytes, NULL, 10) : 1U << 30;
 }
 
 // New memory is NaN, so that reading it unwritten shows.

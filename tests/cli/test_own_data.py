@@ -97,6 +97,11 @@ def test_every_lossless_form_gives_the_same_score(trained, tmp_path, form):
     assert found["tasks"]["first"] == pytest.approx(wanted["tasks"]["first"], rel=1e-6)
 
 
+def test_arrays_beside_pictures_are_ambiguous(tmp_path):
+    write_npz(write_pictures(tmp_path))
+    assert "could be meant" in refusal("data", "info", tmp_path)
+
+
 def test_cifar(tmp_path):
     records = np.random.default_rng(0).integers(0, 256, (30, 3073), np.uint8)
     records[:, 0] = np.arange(30) % 10
