@@ -60,7 +60,7 @@ function(embed variable file)
 endfunction()
 
 # `optonn init` prints the examples, so they are compiled in. The first is the default.
-foreach(name multitask demo periodic single-digits single-fashion three-tasks misaligned thz mesh)
+foreach(name multitask demo quick periodic single-digits single-fashion three-tasks misaligned thz mesh)
   embed(text examples/${name}.yaml)
   string(APPEND EXAMPLE_NAMES "\"${name}\", ")
   string(APPEND EXAMPLE_TEXTS "${text},\n")

@@ -34,7 +34,7 @@ def train(optonn: Optonn, case: Case, samples: float, *options: str) -> dict[str
         "optics": f"{{grid: [{case.rows}, {case.columns}], physics: {case.physics}, "
         f"method: {case.method}, oversample: {max(case.factor, 2)}}}",
         "train": f"{{batch: {case.batch}, epochs: {steps / math.ceil(20 / case.batch)}, "
-        "skip_easy: false, validation: 0, fine_share: 0, finest_share: 1}",
+        "skip_easy: false, whiten: 0, validation: 0, fine_share: 0, finest_share: 1}",
         "tasks.digits.data": data,
         "tasks.fashion.data": data,
     }

@@ -38,17 +38,19 @@ INLINE void odd_dft(int size, int sign, ComplexVec *x) {
     UNROLLED for (int k = 1; k <= size / 2; k++) {
         const float sine = turn_sine(k, size);
         ComplexVec even = add_scaled(first, turn_cosine(k, size), sums[1]);
-        ComplexVec odd = {sine * differences[1].re, sine * differences[1].im};
+        ComplexVec odd =
+            differences[1]; // in units of `sine`, which the last step then applies for free
         UNROLLED for (int j = 2; j <= size / 2; j++) {
             even = add_scaled(even, turn_cosine(MIN(j * k % size, size - j * k % size), size),
                               sums[j]);
             const int part = j * k % size;
             odd = add_scaled(
-                odd, 2 * part < size ? turn_sine(part, size) : -turn_sine(size - part, size),
+                odd,
+                (2 * part < size ? turn_sine(part, size) : -turn_sine(size - part, size)) / sine,
                 differences[j]);
         }
-        x[k] = add_turned(even, (float)sign, odd);
-        x[size - k] = add_turned(even, (float)-sign, odd);
+        x[k] = add_turned(even, (float)sign * sine, odd);
+        x[size - k] = add_turned(even, (float)-sign * sine, odd);
     }
 }
 

@@ -8,15 +8,17 @@
 #include <cblas.h>
 
 enum {
-    GROUP = 10,            // windows whose sums stay in registers together
-    BUNDLES = 128 / LANES, // vectors of samples that share one reading of the forms
+    GROUP = 10,                  // windows whose sums stay in registers together
+    WIDTH = LANES == 16 ? 2 : 1, // vectors in a bundle; only AVX-512 has registers for two
+    BUNDLE = WIDTH * LANES,
+    BUNDLES = 128 / BUNDLE, // that share one reading of the forms
 };
 
 typedef struct {
     int count, next; // lit pixels, and the first whose row is still to do
     int *lit;
-    Vec *values;
-    Vec sums[GROUP];
+    Vec (*values)[WIDTH];
+    Vec sums[GROUP][WIDTH];
 } Bundle;
 
 typedef struct {
@@ -95,44 +97,50 @@ static bool end(Forms *base) {
 static void fill_bundle(const float *inputs, int size, int lanes, Bundle *bundle) {
     bundle->count = 0;
     for (int first = 0; first < size; first += LANES) {
-        Vec square[LANES];
+        Vec squares[WIDTH][LANES];
         IntVec lit = {0};
-        UNROLLED for (int lane = 0; lane < LANES; lane++) {
-            square[lane] = lane < lanes ? load_part(inputs + (size_t)lane * size + first,
-                                                    (size_t)(size - first))
-                                        : splat(0);
-            lit |= square[lane] != 0;
-        }
-        transpose(square);
-        for (int i = 0; i < LANES; i++)
-            if (lit[i]) {
-                bundle->lit[bundle->count] = (first + i) * GROUP;
-                bundle->values[bundle->count++] = square[i];
+        for (int part = 0; part < WIDTH; part++) {
+            UNROLLED for (int lane = 0; lane < LANES; lane++) {
+                const int sample = part * LANES + lane;
+                squares[part][lane] =
+                    sample < lanes
+                        ? load_part(inputs + (size_t)sample * size + first, (size_t)(size - first))
+                        : splat(0);
+                lit |= squares[part][lane] != 0;
             }
+            transpose(squares[part]);
+        }
+        for (int i = 0; i < LANES; i++) {
+            if (!lit[i])
+                continue;
+            for (int part = 0; part < WIDTH; part++)
+                bundle->values[bundle->count][part] = squares[part][i];
+            bundle->lit[bundle->count++] = (first + i) * GROUP;
+        }
     }
 }
 
 static void add_row(const float *row, Bundle *bundle) {
-    Vec sums[GROUP] = {0};
+    Vec sums[GROUP * WIDTH] = {0};
     for (int i = bundle->next; i < bundle->count; i++) {
         const float *entry = row + bundle->lit[i];
-        const Vec value = bundle->values[i];
-        UNROLLED for (int w = 0; w < GROUP; w++) {
-            sums[w] += entry[w] * value;
+        const Vec *values = bundle->values[i];
+        UNROLLED for (int k = 0; k < GROUP * WIDTH; k++) {
+            sums[k] += entry[k / WIDTH] * values[k % WIDTH];
         }
     }
-    const Vec own = bundle->values[bundle->next++];
-    UNROLLED for (int w = 0; w < GROUP; w++) {
-        bundle->sums[w] += sums[w] * own;
+    const Vec *own = bundle->values[bundle->next++];
+    UNROLLED for (int k = 0; k < GROUP * WIDTH; k++) {
+        bundle->sums[k / WIDTH][k % WIDTH] += sums[k] * own[k % WIDTH];
     }
 }
 
 static void apply(Forms *base, int worker, const float *inputs, int count, float *powers) {
     const CpuForms *forms = (CpuForms *)base;
     const int size = base->dimension, windows = base->path->window_count;
-    Bundle *bundles = forms->bundles + worker * BUNDLES, *last = bundles + (count - 1) / LANES;
-    for (int first = 0; first < count; first += LANES)
-        fill_bundle(inputs + (size_t)first * size, size, count - first, &bundles[first / LANES]);
+    Bundle *bundles = forms->bundles + worker * BUNDLES, *last = bundles + (count - 1) / BUNDLE;
+    for (int first = 0; first < count; first += BUNDLE)
+        fill_bundle(inputs + (size_t)first * size, size, count - first, &bundles[first / BUNDLE]);
     for (int group = 0; group * GROUP < windows; group++) {
         for (Bundle *bundle = bundles; bundle <= last; bundle++) {
             bundle->next = 0;
@@ -144,7 +152,8 @@ static void apply(Forms *base, int worker, const float *inputs, int count, float
                     add_row(triangle_row(forms, group, (size_t)row), bundle);
         for (int i = 0; i < count; i++)
             for (int w = group * GROUP; w < MIN(windows, (group + 1) * GROUP); w++)
-                powers[(size_t)i * windows + w] = bundles[i / LANES].sums[w % GROUP][i % LANES];
+                powers[(size_t)i * windows + w] =
+                    bundles[i / BUNDLE].sums[w % GROUP][i / LANES % WIDTH][i % LANES];
     }
 }
 
@@ -154,7 +163,7 @@ Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline) {
     TRY(forms);
     outline.ops = &OPS;
     outline.workers = arena->context->threads;
-    outline.tile = BUNDLES * LANES;
+    outline.tile = BUNDLES * BUNDLE;
     outline.shares_pixels = true;
     const size_t size = (size_t)outline.dimension,
                  groups = (size_t)divide_up(outline.path->window_count, GROUP);
@@ -164,6 +173,7 @@ Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline) {
     TRY(forms->triangles && forms->bundles);
     for (Bundle *bundle = forms->bundles; bundle < forms->bundles + outline.workers * BUNDLES;
          bundle++)
-        TRY((bundle->lit = NEW(arena, int, size)) && (bundle->values = NEW(arena, Vec, size)));
+        TRY((bundle->lit = NEW(arena, int, size)) &&
+            (bundle->values = arena_allocate(arena, size, sizeof *bundle->values)));
     return &forms->base;
 }
