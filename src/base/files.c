@@ -5,64 +5,67 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <strings.h>
-#include <sys/mman.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static void close_descriptor(void *descriptor) {
-close(*(int *)descriptor);
+    close(*(int *)descriptor);
 }
 
 // Returns the descriptor. Without O_NONBLOCK, opening a named pipe would wait for ever.
 static const int *open_regular(Arena *arena, const char *path, struct stat *status) {
-int *descriptor = NEW(arena, int, 1);
-TRY(descriptor);
-TRY((*descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0 || REFUSE(arena->context, "%s: %s", path, strerror(errno)));
-TRY(arena_adopt(arena, descriptor, close_descriptor));
-TRY((fstat(*descriptor, status) == 0 && S_ISREG(status->st_mode)) || REFUSE(arena->context, "%s: not a regular file", path));
-return descriptor;
+    int *descriptor = NEW(arena, int, 1);
+    TRY(descriptor);
+    TRY((*descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) >= 0 ||
+        REFUSE(arena->context, "%s: %s", path, strerror(errno)));
+    TRY(arena_adopt(arena, descriptor, close_descriptor));
+    TRY((fstat(*descriptor, status) == 0 && S_ISREG(status->st_mode)) ||
+        REFUSE(arena->context, "%s: not a regular file", path));
+    return descriptor;
 }
 
 static void unmap(void *mapping) {
-munmap((void *)((Bytes *)mapping)->data, ((Bytes *)mapping)->size);
+    munmap((void *)((Bytes *)mapping)->data, ((Bytes *)mapping)->size);
 }
 
 bool file_map(Arena *arena, const char *path, Bytes *bytes) {
-SCOPED_ARENA(scratch, arena->context);
-struct stat status;
-const int *descriptor = open_regular(&scratch, path, &status);
-Bytes *mapping = NEW(arena, Bytes, 1);
-TRY(descriptor && mapping);
-*bytes = (Bytes){(const unsigned char *)"", 0};
-if (status.st_size == 0)
-return true;
-const void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, *descriptor, 0);
-if (data == MAP_FAILED)
-return REFUSE(arena->context, "%s: %s", path, strerror(errno));
-*bytes = *mapping = (Bytes){data, (size_t)status.st_size};
-return arena_adopt(arena, mapping, unmap);
+    SCOPED_ARENA(scratch, arena->context);
+    struct stat status;
+    const int *descriptor = open_regular(&scratch, path, &status);
+    Bytes *mapping = NEW(arena, Bytes, 1);
+    TRY(descriptor && mapping);
+    *bytes = (Bytes){(const unsigned char *)"", 0};
+    if (status.st_size == 0)
+        return true;
+    const void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, *descriptor, 0);
+    if (data == MAP_FAILED)
+        return REFUSE(arena->context, "%s: %s", path, strerror(errno));
+    *bytes = *mapping = (Bytes){data, (size_t)status.st_size};
+    return arena_adopt(arena, mapping, unmap);
 }
 
 bool file_read(Arena *arena, const char *path, double limit, Bytes *bytes) {
-Context *context = arena->context;
-SCOPED_ARENA(scratch, context);
-struct stat status;
-const int *descriptor = open_regular(&scratch, path, &status);
-TRY(descriptor);
-if ((double)status.st_size > limit)
+    Context *context = arena->context;
+    SCOPED_ARENA(scratch, context);
+    struct stat status;
+    const int *descriptor = open_regular(&scratch, path, &status);
+    TRY(descriptor);
+    if ((double)status.st_size > limit)
         return REFUSE(context, "%s: the file is %.1f MB, past the limit of %.1f MB", path,
                       (double)status.st_size / 1e6, limit / 1e6);
     const size_t size = (size_t)status.st_size;
     unsigned char *data = NEW(arena, unsigned char, size + 1);
     TRY(data);
     *bytes = (Bytes){data, 0};
-for (ssize_t got; (got = read(*descriptor, data + bytes->size, size - bytes->size)) != 0; bytes->size += (size_t)got)
-if (got < 0)
-return FAIL(context, "%s: %s", path, strerror(errno));
-return true;
+    for (ssize_t got; (got = read(*descriptor, data + bytes->size, size - bytes->size)) != 0;
+         bytes->size += (size_t)got)
+        if (got < 0)
+            return FAIL(context, "%s: %s", path, strerror(errno));
+    return true;
 }
 
 bool file_write(Context *context, const char *path, FileWriter writer, const void *content) {
@@ -144,7 +147,8 @@ const char *path_name(const char *path) {
 }
 
 bool path_ends_with(const char *path, const char *ending) {
-    return strlen(path) >= strlen(ending) && strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+    return strlen(path) >= strlen(ending) &&
+           strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
 }
 
 static int is_visible(const struct dirent *entry) {
@@ -159,7 +163,8 @@ bool folder_list(Arena *arena, const char *path, Listing *listing) {
     *listing = (Listing){count, NEW(arena, char *, count)};
     bool whole = listing->paths;
     for (int i = 0; i < count; i++) {
-        whole = whole && (listing->paths[i] = arena_format(arena, "%s/%s", path, entries[i]->d_name));
+        whole =
+            whole && (listing->paths[i] = arena_format(arena, "%s/%s", path, entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
@@ -194,7 +199,8 @@ static bool refuse_taken(Context *context, const char *path) {
 bool folder_check_free(Context *context, const char *path) {
     SCOPED_ARENA(scratch, context);
     Listing listing;
-    return (*path && (!path_exists(path) || (folder_list(&scratch, path, &listing) && listing.count == 0))) ||
+    return (*path && (!path_exists(path) ||
+                      (folder_list(&scratch, path, &listing) && listing.count == 0))) ||
            refuse_taken(context, path);
 }
 

@@ -35,8 +35,8 @@ bool path_ends_with(const char *path, const char *ending);
 
 // The paths in a folder, sorted, without hidden ones.
 typedef struct {
-int count;
-char **paths;
+    int count;
+    char **paths;
 } Listing;
 
 bool folder_list(Arena *arena, const char *path, Listing *listing);

@@ -47,15 +47,15 @@ static inline double random_normal(RandomKey key, uint64_t index) {
 
 // A Poisson count: exact by inversion for a small mean, and a skewed normal for a large one.
 static inline double random_poisson(RandomKey key, uint64_t index, double mean) {
-if (mean > 100) {
-const double normal = random_normal(key, index);
-return round(mean + sqrt(mean) * normal + (normal * normal - 1) / 6);
-}
-int count = 0;
-double chance = exp(-mean), left = random_uniform(key, index) - chance;
-for (; left > 0 && chance > 0; left -= chance)
-chance *= mean / ++count;
-return count;
+    if (mean > 100) {
+        const double normal = random_normal(key, index);
+        return round(mean + sqrt(mean) * normal + (normal * normal - 1) / 6);
+    }
+    int count = 0;
+    double chance = exp(-mean), left = random_uniform(key, index) - chance;
+    for (; left > 0 && chance > 0; left -= chance)
+        chance *= mean / ++count;
+    return count;
 }
 
 static inline void random_shuffle(RandomKey key, int *items, int count) {

@@ -20,7 +20,8 @@ static Taps taps_for(double shift) {
     Taps taps = {.first = (int)floor(-shift) - TAPS / 2 + 1};
     double weights[TAPS], sum = 0;
     for (int t = 0; t < TAPS; t++)
-        sum += weights[t] = sinc(taps.first + t + shift) * sinc((taps.first + t + shift) * 2 / TAPS);
+        sum += weights[t] =
+            sinc(taps.first + t + shift) * sinc((taps.first + t + shift) * 2 / TAPS);
     for (int t = 0; t < TAPS; t++)
         taps.weights[t] = (float)(weights[t] / sum);
     return taps;
@@ -48,7 +49,8 @@ size_t displace_scratch(const int size[2]) {
     return ((size_t)size[0] + 1) * (size_t)size[1] + TAPS;
 }
 
-void displace(float *values, const int size[2], const double shift[2], bool periodic, float *scratch) {
+void displace(float *values, const int size[2], const double shift[2], bool periodic,
+              float *scratch) {
     const Taps down = taps_for(shift[0]), across = taps_for(shift[1]);
     const size_t width = (size_t)size[1];
     float *line = scratch + size[0] * width;
@@ -76,7 +78,8 @@ void refine(float *values, const int pixels[2], int factor) {
     const size_t width = (size_t)pixels[1] * factor;
     for (int row = pixels[0] * factor - 1; factor > 1 && row >= 0; row--)
         for (int column = (int)width - 1; column >= 0; column--)
-            values[row * width + column] = values[(size_t)(row / factor) * pixels[1] + column / factor];
+            values[row * width + column] =
+                values[(size_t)(row / factor) * pixels[1] + column / factor];
 }
 
 void coarsen(float *values, const int pixels[2], int factor) {

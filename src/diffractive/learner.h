@@ -6,7 +6,8 @@
 
 int learner_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
 bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
-bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss);
+bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *tallies,
+                      double *loss);
 void learner_after_update(Model *model, const Step *step);
 // The most that any stage needs.
 double learner_bytes(const Network *network);

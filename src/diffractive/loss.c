@@ -90,7 +90,7 @@ SampleLoss loss_of_sample(const Model *model, int task, int label, double input_
     }
     // Light is pulled toward the goal from both sides, since any more costs accuracy.
     const double goal = spec->train.efficiency * ((const Network *)model)->transmission;
-const double shortfall = paper ? 0 : log((goal * input_power + DARK) / total);
+    const double shortfall = paper ? 0 : log((goal * input_power + DARK) / total);
     loss.value += spec->train.light * square(shortfall);
     common -= 2 * spec->train.light * shortfall / total;
     for (int i = 0; i < own.count; i++)

@@ -14,8 +14,12 @@ struct MaskBuffers {
 };
 
 Masks masks_outline(const Network *network, const View *view, bool noisy) {
-    return (Masks){network, view->fineness, view->kind == PHYSICS_PERIODIC, noisy,
-                   noisy && network->base.spec.noise.shift > 0, 1,
+    return (Masks){network,
+                   view->fineness,
+                   view->kind == PHYSICS_PERIODIC,
+                   noisy,
+                   noisy && network->base.spec.noise.shift > 0,
+                   1,
                    .threads = MIN(network->base.context->threads, network->mask_count)};
 }
 
@@ -36,20 +40,24 @@ static bool bends_phases(const Masks *masks) {
 }
 
 double masks_bytes(const Masks *masks) {
-    return (masks->noisy || masks->network->modulator.lossy ? 6.0 : 2.0) * sizeof(float) * (double)value_count(masks) * masks->threads;
+    return (masks->noisy || masks->network->modulator.lossy ? 6.0 : 2.0) * sizeof(float) *
+           (double)value_count(masks) * masks->threads;
 }
 
 bool masks_create(Arena *arena, Masks *masks) {
-    const int *grid = masks->network->base.spec.optics.grid, factor = masks->displaced ? masks->fineness : 1;
+    const int *grid = masks->network->base.spec.optics.grid,
+              factor = masks->displaced ? masks->fineness : 1;
     TRY(masks->buffers = NEW(arena, MaskBuffers, masks->threads));
     for (MaskBuffers *own = masks->buffers; own < masks->buffers + masks->threads; own++) {
         for (int part = 0; part < 2; part++) {
             TRY(own->values[part] = NEW(arena, float, value_count(masks)));
-            TRY(!masks_need_coefficients(masks) || (own->slopes[part] = NEW(arena, float, value_count(masks))));
+            TRY(!masks_need_coefficients(masks) ||
+                (own->slopes[part] = NEW(arena, float, value_count(masks))));
         }
         if (masks->displaced || bends_phases(masks)) {
             TRY(own->phases = NEW(arena, float, masks->network->mask_area));
-            TRY(own->spare = NEW(arena, float, displace_scratch((int[]){grid[0] * factor, grid[1] * factor})));
+            TRY(own->spare = NEW(arena, float,
+                                 displace_scratch((int[]){grid[0] * factor, grid[1] * factor})));
         }
     }
     return true;
@@ -57,12 +65,15 @@ bool masks_create(Arena *arena, Masks *masks) {
 
 // Crosstalk and drift. The map is symmetric, so it serves the gradient too.
 static void bend(const Masks *masks, const float *in, float *out) {
-    const int rows = masks->network->base.spec.optics.grid[0], columns = masks->network->base.spec.optics.grid[1];
+    const int rows = masks->network->base.spec.optics.grid[0],
+              columns = masks->network->base.spec.optics.grid[1];
     const float share = (float)crosstalk_of(masks), stretch = (float)masks->stretch;
     for (int row = 0; row < rows; row++, in += columns, out += columns) {
-        const float *above = row > 0 ? in - columns : in, *below = row + 1 < rows ? in + columns : in;
+        const float *above = row > 0 ? in - columns : in,
+                    *below = row + 1 < rows ? in + columns : in;
         for (int i = 0; i < columns; i++)
-            out[i] = stretch * (in[i] + share * (above[i] + below[i] + in[MAX(i - 1, 0)] + in[MIN(i + 1, columns - 1)] - 4 * in[i]));
+            out[i] = stretch * (in[i] + share * (above[i] + below[i] + in[MAX(i - 1, 0)] +
+                                                 in[MIN(i + 1, columns - 1)] - 4 * in[i]));
     }
 }
 
@@ -80,12 +91,17 @@ static void find_coefficients(const Masks *masks, int mask, const MaskBuffers *o
     }
     const int in_arms = mask - spec->layers.shared;
     const double scale = in_arms >= 0 && in_arms % spec->layers.per_task == 0
-        ? noise_arm_amplitude(network, in_arms / spec->layers.per_task, masks->noisy ? spec->noise.splitter : 0) : 1;
-    kernel_set(network->base.context)->polar(shown, (float)scale, masks->noisy ? (float)spec->noise.phase : 0,
+                             ? noise_arm_amplitude(network, in_arms / spec->layers.per_task,
+                                                   masks->noisy ? spec->noise.splitter : 0)
+                             : 1;
+    kernel_set(network->base.context)
+        ->polar(shown, (float)scale, masks->noisy ? (float)spec->noise.phase : 0,
                 noise_key(masks->key, DRAW_PHASES, mask), area, own->values[0], own->values[1]);
     for (size_t i = 0; network->amplitudes && i < area; i++) {
         float slope;
-        const float amplitude = network->settled ? network->amplitudes[mask * area + i] : modulator_amplitude(&network->modulator, phases[i], &slope);
+        const float amplitude = network->settled
+                                    ? network->amplitudes[mask * area + i]
+                                    : modulator_amplitude(&network->modulator, phases[i], &slope);
         own->values[0][i] *= amplitude;
         own->values[1][i] *= amplitude;
     }
@@ -97,7 +113,9 @@ static void move(const Masks *masks, int mask, int sign, float *values, float *s
     double shift[2];
     int size[2];
     for (int axis = 0; axis < 2; axis++) {
-        shift[axis] = sign * masks->fineness * noise_within(masks->key, DRAW_SHIFTS, 2 * mask + axis, spec->noise.shift / spec->optics.pitch);
+        shift[axis] = sign * masks->fineness *
+                      noise_within(masks->key, DRAW_SHIFTS, 2 * mask + axis,
+                                   spec->noise.shift / spec->optics.pitch);
         size[axis] = spec->optics.grid[axis] * masks->fineness;
     }
     if (sign > 0)
@@ -119,10 +137,12 @@ void masks_load(Masks *masks, Engine *engine, RandomKey key) {
     }
 }
 
-static void collect_mask(const Masks *masks, Engine *engine, int mask, const MaskBuffers *own, float *gradient) {
+static void collect_mask(const Masks *masks, Engine *engine, int mask, const MaskBuffers *own,
+                         float *gradient) {
     const Network *network = masks->network;
     const size_t area = network->mask_area;
-    const float *re = own->values[0], *im = own->values[1], *on_re = own->slopes[0], *on_im = own->slopes[1];
+    const float *re = own->values[0], *im = own->values[1], *on_re = own->slopes[0],
+                *on_im = own->slopes[1];
     float *on_shown = bends_phases(masks) ? own->phases : gradient;
     if (masks_need_coefficients(masks)) {
         for (int part = 0; part < 2; part++) {
@@ -149,5 +169,6 @@ static void collect_mask(const Masks *masks, Engine *engine, int mask, const Mas
 void masks_collect(const Masks *masks, Engine *engine, float *gradient) {
 #pragma omp parallel for num_threads(masks->threads)
     for (int mask = 0; mask < masks->network->mask_count; mask++)
-        collect_mask(masks, engine, mask, &masks->buffers[omp_get_thread_num()], gradient + mask * masks->network->mask_area);
+        collect_mask(masks, engine, mask, &masks->buffers[omp_get_thread_num()],
+                     gradient + mask * masks->network->mask_area);
 }

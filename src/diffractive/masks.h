@@ -13,10 +13,10 @@ typedef struct {
     const Network *network;
     int fineness;
     bool periodic;
-    bool noisy; // with the spec's errors
+    bool noisy;     // with the spec's errors
     bool displaced; // the engine's masks then have a value for each sample, not each pixel
     double stretch; // of every phase, as the wavelength drifts
-    RandomKey key; // of the draw that was last loaded
+    RandomKey key;  // of the draw that was last loaded
     int threads;
     MaskBuffers *buffers; // one for each thread
 } Masks;

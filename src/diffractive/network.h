@@ -22,12 +22,12 @@ typedef struct {
     double fresnel_error;
     int oversampling; // of faithful physics
     Modulator modulator;
-double transmission; // the share of the power that the masks in a row pass, on average
-float *amplitudes; // like the phases; NULL unless the masks are lossy
-bool settled; // training is over, so the amplitudes no longer follow from the phases
-Arena *arena; // holds the network
-KeptKernel *kept_kernels; // those that draws of the noise share
-Learner *learner; // during a training stage
+    double transmission; // the share of the power that the masks in a row pass, on average
+    float *amplitudes;   // like the phases; NULL unless the masks are lossy
+    bool settled;        // training is over, so the amplitudes no longer follow from the phases
+    Arena *arena;        // holds the network
+    KeptKernel *kept_kernels; // those that draws of the noise share
+    Learner *learner;         // during a training stage
 } Network;
 
 static inline int network_depth(const Network *network) {

@@ -22,8 +22,10 @@ static inline bool noise_moves_gaps(const Noise *noise) {
 }
 
 // Adds the readout's noise to the readings of a sample that entered with `power`.
-void noise_on_readings(const Network *network, const Noise *noise, RandomKey key, double power, double *readings);
-void noise_read_out(const Model *model, const Noise *noise, int draw, const Query *query, float *readings);
+void noise_on_readings(const Network *network, const Noise *noise, RandomKey key, double power,
+                       double *readings);
+void noise_read_out(const Model *model, const Noise *noise, int draw, const Query *query,
+                    float *readings);
 // The share of the field that an arm brings to the detectors, with the splitter's offset.
 double noise_arm_amplitude(const Network *network, int arm, double offset);
 bool noise_check(const Network *network);

@@ -10,7 +10,8 @@ typedef struct {
     int samples_at_once;
     bool trains;
     const RandomKey *bench; // draws the gaps and the wavelength; NULL for a perfect bench
-    // If positive, the light stops after this many gaps of one arm, and the whole grid is one window.
+    // If positive, the light stops after this many gaps of one arm, and the whole grid is one
+    // window.
     int gaps;
 } Simulation;
 
@@ -26,7 +27,7 @@ typedef struct {
     Masks masks;
     Path path;
     Engine *engine;
-    Stage *routes; // [task][plane]
+    Stage *routes;         // [task][plane]
     Workspace *workspaces; // one for each of the engine's workers
 } Simulator;
 

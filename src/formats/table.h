@@ -17,7 +17,7 @@ typedef struct {
     const char *path;
     char separator; // ' ' for any run of blanks
     int columns, rows;
-    char **names; // in lower case; NULL without a header
+    char **names;           // in lower case; NULL without a header
     const TableLine *lines; // one for each row
 } Table;
 
@@ -36,7 +36,8 @@ bool table_row_load(Context *context, TableRow *row, int index);
 const char *table_text(const TableRow *row, int column);
 bool table_is_number(const TableRow *row, int column);
 bool table_number(Context *context, const TableRow *row, int column, double *value);
-bool table_integer(Context *context, const TableRow *row, int column, int low, int high, int *value);
+bool table_integer(Context *context, const TableRow *row, int column, int low, int high,
+                   int *value);
 // Puts the file and the row's line before the context's message, and returns false.
 bool table_blame(Context *context, const TableRow *row);
 // The fast way for a row of plain whole numbers up to 255. Returns false for any other row.

@@ -10,7 +10,8 @@ void lasso_reset(Chip *chip) {
         chip->base.state[i] = 1;
 }
 
-static double apply_to_layer(Chip *chip, int index, const float *clean, const float *noisy, bool counts, float *gradient, float *errors) {
+static double apply_to_layer(Chip *chip, int index, const float *clean, const float *noisy,
+                             bool counts, float *gradient, float *errors) {
     const ChipLayer *layer = &chip->layers[index];
     const int n = layer->layout.size;
     const float weight = counts ? (float)chip->base.spec.train.lasso / (float)n : 0;
@@ -43,7 +44,8 @@ static double apply_to_layer(Chip *chip, int index, const float *clean, const fl
     return penalty;
 }
 
-double lasso_apply(Chip *chip, const float *clean, const float *noisy, bool counts, float *gradient, float *scratch) {
+double lasso_apply(Chip *chip, const float *clean, const float *noisy, bool counts, float *gradient,
+                   float *scratch) {
     double penalty = 0;
     for (int layer = 0; layer < chip->layer_count; layer++)
         penalty += apply_to_layer(chip, layer, clean, noisy, counts, gradient, scratch);

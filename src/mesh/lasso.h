@@ -5,8 +5,8 @@
 #include "mesh/chip.h"
 
 // `clean` and `noisy` are the quantised weights without and with this step's noise. Updates the
-// moving averages. If it `counts`, adds the penalty's gradient and returns the penalty. `scratch` holds two
-// values for each block of one layer.
+// moving averages. If it `counts`, adds the penalty's gradient and returns the penalty. `scratch`
+// holds two values for each block of one layer.
 double lasso_apply(Chip *chip, const float *clean, const float *noisy, bool counts, float *gradient,
                    float *scratch);
 void lasso_reset(Chip *chip);

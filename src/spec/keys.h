@@ -16,7 +16,7 @@ typedef enum {
     KIND_GRID,
     KIND_LENGTHS,
     KIND_REGIONS,
-KIND_RESPONSE,
+    KIND_RESPONSE,
 } KeyKind;
 
 enum {
@@ -24,9 +24,9 @@ enum {
     FOR_MESH = 1 << FAMILY_MESH,
     FOR_ALL = (1 << FAMILY_COUNT) - 1,
     ADJUSTABLE = 1 << FAMILY_COUNT, // may be changed when scoring a trained run
-OF_READOUT = ADJUSTABLE << 1, // acts on the readings, so the light need not be simulated again
-OF_EXPORT = ADJUSTABLE << 2, // changes only the files that `export` writes
-RANDOM = ADJUSTABLE << 3, // a number that, unless zero, makes draws differ
+    OF_READOUT = ADJUSTABLE << 1, // acts on the readings, so the light need not be simulated again
+    OF_EXPORT = ADJUSTABLE << 2,  // changes only the files that `export` writes
+    RANDOM = ADJUSTABLE << 3,     // a number that, unless zero, makes draws differ
 };
 
 typedef struct {

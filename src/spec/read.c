@@ -209,12 +209,12 @@ static bool take_item(Context *context, const Spec *spec, char *path, int *item)
 }
 
 Effect spec_key_effect(const Spec *spec, const char *key) {
-Context unused = {0};
-char path[4 * NAME_SIZE];
-int item;
-snprintf(path, sizeof path, "%s", key);
-const Key *found = take_item(&unused, spec, path, &item) ? key_find(path, spec->family) : NULL;
-return found ? key_effect(found) : EFFECT_OPTICS;
+    Context unused = {0};
+    char path[4 * NAME_SIZE];
+    int item;
+    snprintf(path, sizeof path, "%s", key);
+    const Key *found = take_item(&unused, spec, path, &item) ? key_find(path, spec->family) : NULL;
+    return found ? key_effect(found) : EFFECT_OPTICS;
 }
 
 static bool apply_override(Reader *reader, const char *typed_path, const char *value) {
@@ -226,7 +226,8 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
     TRY(path && take_item(context, reader->spec, path, &item));
     const Key *key = key_find(path, family);
     const bool plain_text =
-        key && (key->kind == KIND_DATA || key->kind == KIND_PATH || key->kind == KIND_NAME || (key->kind == KIND_RESPONSE && *value != '['));
+        key && (key->kind == KIND_DATA || key->kind == KIND_PATH || key->kind == KIND_NAME ||
+                (key->kind == KIND_RESPONSE && *value != '['));
     yaml_node_t text = {YAML_SCALAR_NODE, .data.scalar.value = (yaml_char_t *)value};
     const yaml_node_t *root = NULL;
     if (!plain_text) {

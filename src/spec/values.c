@@ -62,13 +62,15 @@ static bool parse_path(Context *context, const char *text, const char *folder, c
 }
 
 static bool is_none(const char *text) {
-return strcasecmp(text, "none") == 0;
+    return strcasecmp(text, "none") == 0;
 }
 
-static bool parse_response_file(Context *context, const char *text, const char *folder, Response *response) {
-char path[PATH_MAX];
-memset(response, 0, sizeof *response);
-return is_none(text) || (parse_path(context, text, folder, path) && response_read(context, path, response));
+static bool parse_response_file(Context *context, const char *text, const char *folder,
+                                Response *response) {
+    char path[PATH_MAX];
+    memset(response, 0, sizeof *response);
+    return is_none(text) ||
+           (parse_path(context, text, folder, path) && response_read(context, path, response));
 }
 
 bool value_from_text(Context *context, const Key *key, const char *text, const char *folder,
@@ -97,13 +99,14 @@ bool value_from_text(Context *context, const Key *key, const char *text, const c
         return dataset_is_known(text) ? copy_text(context, text, field, PATH_MAX)
                                       : parse_path(context, text, folder, field);
     case KIND_PATH:
-*(char *)field = '\0';
-return is_none(text) || parse_path(context, text, folder, field);
-case KIND_RESPONSE:
-return parse_response_file(context, text, folder, field);
-case KIND_GRID:
-integer[0] = integer[1] = AUTOMATIC;
-return automatic || (parse_integer(context, key, text, &integer[0]) &&
+        *(char *)field = '\0';
+        return is_none(text) || parse_path(context, text, folder, field);
+    case KIND_RESPONSE:
+        return parse_response_file(context, text, folder, field);
+    case KIND_GRID:
+        integer[0] = integer[1] = AUTOMATIC;
+        return automatic ||
+               (parse_integer(context, key, text, &integer[0]) &&
                 parse_integer(context, key, text, &integer[1])) ||
                BLAME(context, "give one size or [rows, columns]");
     case KIND_LENGTHS:
@@ -129,19 +132,24 @@ static bool check_length(Context *context, int count, int most) {
            REFUSE(context, "expected a list of 1 to %d items", most);
 }
 
-static bool parse_response_rows(Context *context, yaml_document_t *document, const yaml_node_t *list, Response *response) {
-TRY(check_length(context, node_length(list), MAX_RESPONSE_ROWS));
-memset(response, 0, sizeof *response);
-for (int i = 0; i < node_length(list); i++) {
-const yaml_node_t *row = node_item(document, list, i);
-double values[3];
-for (int k = 0; k < 3; k++) {
-const char *text = node_length(row) == 3 ? node_text(node_item(document, row, k)) : NULL;
-TRY((text ? number_parse(context, text, &values[k]) : REFUSE(context, "expected [grey, phase, amplitude]")) || BLAME(context, "row %d", i));
-}
-TRY(response_add(context, response, (ResponseRow){values[0], values[1], values[2]}) || BLAME(context, "row %d", i));
-}
-return response_check(context, response);
+static bool parse_response_rows(Context *context, yaml_document_t *document,
+                                const yaml_node_t *list, Response *response) {
+    TRY(check_length(context, node_length(list), MAX_RESPONSE_ROWS));
+    memset(response, 0, sizeof *response);
+    for (int i = 0; i < node_length(list); i++) {
+        const yaml_node_t *row = node_item(document, list, i);
+        double values[3];
+        for (int k = 0; k < 3; k++) {
+            const char *text =
+                node_length(row) == 3 ? node_text(node_item(document, row, k)) : NULL;
+            TRY((text ? number_parse(context, text, &values[k])
+                      : REFUSE(context, "expected [grey, phase, amplitude]")) ||
+                BLAME(context, "row %d", i));
+        }
+        TRY(response_add(context, response, (ResponseRow){values[0], values[1], values[2]}) ||
+            BLAME(context, "row %d", i));
+    }
+    return response_check(context, response);
 }
 
 bool value_from_node(Context *context, const Key *key, yaml_document_t *document,
@@ -161,8 +169,8 @@ bool value_from_node(Context *context, const Key *key, yaml_document_t *document
         return true;
     }
     if (key->kind == KIND_RESPONSE)
-return parse_response_rows(context, document, node, field);
-if (key->kind != KIND_REGIONS)
+        return parse_response_rows(context, document, node, field);
+    if (key->kind != KIND_REGIONS)
         return REFUSE(context, "expected a single value, not a list or mapping");
     Regions *regions = field;
     TRY(check_length(context, count, MAX_DETECTORS));
@@ -220,15 +228,15 @@ static int write_regions(FILE *stream, const Regions *regions) {
 
 // In full, so that a run does not depend on the file.
 static int write_response(FILE *stream, const Response *response) {
-int written = 0;
-for (int i = 0; i < response->count; i++) {
-written += fprintf(stream, "%s[%.0f, ", i ? ",\n    " : "[", response->rows[i].grey);
-written += write_number(stream, response->rows[i].phase) + 2;
-fputs(", ", stream);
-written += write_number(stream, response->rows[i].amplitude) + 1;
-fputc(']', stream);
-}
-return written + fprintf(stream, response->count ? "]" : "none");
+    int written = 0;
+    for (int i = 0; i < response->count; i++) {
+        written += fprintf(stream, "%s[%.0f, ", i ? ",\n    " : "[", response->rows[i].grey);
+        written += write_number(stream, response->rows[i].phase) + 2;
+        fputs(", ", stream);
+        written += write_number(stream, response->rows[i].amplitude) + 1;
+        fputc(']', stream);
+    }
+    return written + fprintf(stream, response->count ? "]" : "none");
 }
 
 int value_write(FILE *stream, const Key *key, const void *field) {
@@ -241,16 +249,18 @@ int value_write(FILE *stream, const Key *key, const void *field) {
     case KIND_NUMBER:
         return is_automatic(key, "auto") && *number == AUTOMATIC ? fprintf(stream, "auto")
                                                                  : write_number(stream, *number);
-    case KIND_LENGTH: return fprintf(stream, "%s", *number == AUTOMATIC ? "auto" : length_text(*number, text));
+    case KIND_LENGTH:
+        return fprintf(stream, "%s", *number == AUTOMATIC ? "auto" : length_text(*number, text));
     case KIND_CHOICE:
         return fprintf(stream, "%s", key->choices[*integer]);
     case KIND_FLAG:
         return fprintf(stream, "%s", FLAG_WORDS[*integer]);
-    case KIND_RESPONSE: return write_response(stream, field);
-case KIND_GRID:
-if (integer[0] == AUTOMATIC)
-return fprintf(stream, "auto");
-return integer[0] == integer[1] ? fprintf(stream, "%d", integer[0])
+    case KIND_RESPONSE:
+        return write_response(stream, field);
+    case KIND_GRID:
+        if (integer[0] == AUTOMATIC)
+            return fprintf(stream, "auto");
+        return integer[0] == integer[1] ? fprintf(stream, "%d", integer[0])
                                         : fprintf(stream, "[%d, %d]", integer[0], integer[1]);
     case KIND_LENGTHS:
         return write_lengths(stream, field);

@@ -10,7 +10,7 @@ typedef struct {
     Engine *(*engine_create)(Arena *arena, const Path *path);
     double (*engine_bytes)(const Context *context, const Path *path, bool separable);
     Forms *(*forms_create)(Arena *arena, Forms outline);
-// re + i im = amplitude * exp(i (phase + spread * normal))
+    // re + i im = amplitude * exp(i (phase + spread * normal))
     void (*polar)(const float *phases, float amplitude, float spread, RandomKey key, size_t count,
                   float *re, float *im);
     // Returns false if any new parameter is not finite.

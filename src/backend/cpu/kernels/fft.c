@@ -97,7 +97,8 @@ INLINE void join_pass(Radix radix, int used, ComplexVec *line, size_t span, cons
 INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const ComplexVec *in,
                       ComplexVec *out, size_t span, const float *twiddles) {
     const int size = radix_size(radix);
-    ComplexVec discarded[MAX_RADIX], *arrived = mask.arrived ? mask.arrived : discarded; const int arrived_step = mask.arrived ? used : 0;
+    ComplexVec discarded[MAX_RADIX], *arrived = mask.arrived ? mask.arrived : discarded;
+    const int arrived_step = mask.arrived ? used : 0;
     for (size_t j = 0, pixel = 0, in_pixel = 0; j < span; j++, twiddles += 2 * (size - 1)) {
         ComplexVec time[MAX_RADIX];
         join(radix, in + j, span, twiddles, time);
@@ -107,15 +108,15 @@ INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const Co
                 continue;
             }
             Vec *gradient = parts ? mask.gradient + parts * (pixel + k) : NULL;
-if (parts == 0)
-arrived[k] = time[k];
-if (parts == 2) {
-gradient[0] = gradient[0] + time[k].re * arrived[k].re - time[k].im * arrived[k].im;
-gradient[1] = gradient[1] - time[k].re * arrived[k].im - time[k].im * arrived[k].re;
-}
-time[k] = complex_multiply(time[k], mask.coefficients[pixel + k]);
-if (parts == 1)
-*gradient = *gradient - time[k].re * arrived[k].im - time[k].im * arrived[k].re;
+            if (parts == 0)
+                arrived[k] = time[k];
+            if (parts == 2) {
+                gradient[0] = gradient[0] + time[k].re * arrived[k].re - time[k].im * arrived[k].im;
+                gradient[1] = gradient[1] - time[k].re * arrived[k].im - time[k].im * arrived[k].re;
+            }
+            time[k] = complex_multiply(time[k], mask.coefficients[pixel + k]);
+            if (parts == 1)
+                *gradient = *gradient - time[k].re * arrived[k].im - time[k].im * arrived[k].re;
         }
         split(radix, time, twiddles, out + j, span);
         arrived += arrived_step;
@@ -182,12 +183,12 @@ INLINE void centre_pass(Radix radix, FilterKind kind, ComplexVec *line, size_t b
     static void mask_##size(bool pruned, const MaskStrip *mask, const ComplexVec *in,              \
                             ComplexVec *out, size_t span, const float *twiddles) {                 \
         const Radix radix = RADIX(size, factor);                                                   \
-        if (mask->gradient && mask->gradient_parts == 2) { \
-WITH_USED(size, pruned, mask_pass(radix, used, 2, *mask, in, out, span, twiddles)) \
-} else if (mask->gradient) { \
-WITH_USED(size, pruned, mask_pass(radix, used, 1, *mask, in, out, span, twiddles))  \
+        if (mask->gradient && mask->gradient_parts == 2) {                                         \
+            WITH_USED(size, pruned, mask_pass(radix, used, 2, *mask, in, out, span, twiddles))     \
+        } else if (mask->gradient) {                                                               \
+            WITH_USED(size, pruned, mask_pass(radix, used, 1, *mask, in, out, span, twiddles))     \
         } else {                                                                                   \
-            WITH_USED(size, pruned, mask_pass(radix, used, 0, *mask, in, out, span, twiddles)) \
+            WITH_USED(size, pruned, mask_pass(radix, used, 0, *mask, in, out, span, twiddles))     \
         }                                                                                          \
     }
 #define DEFINE_CENTRE(size, factor, cycles)                                                        \

@@ -43,10 +43,10 @@ typedef struct {
 // One strip of a mask, in visit order.
 typedef struct {
     const ComplexVec *coefficients; // for each pixel; zero past the grid
-    ComplexVec *arrived; // for each sample, the field before the mask; may be NULL
-Vec *gradient; // for each pixel. If given, the line is an adjoint field and `arrived` is read.
-int gradient_parts; // 1 for the phase, or 2 for the coefficient
-int oversampling;
+    ComplexVec *arrived;            // for each sample, the field before the mask; may be NULL
+    Vec *gradient; // for each pixel. If given, the line is an adjoint field and `arrived` is read.
+    int gradient_parts; // 1 for the phase, or 2 for the coefficient
+    int oversampling;
 } MaskStrip;
 
 // Reads the whole line, padding included.

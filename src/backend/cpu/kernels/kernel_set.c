@@ -27,6 +27,10 @@ static bool adam(const AdamStep *step, size_t count, const float *gradient, floa
 }
 
 const KernelSet KERNEL_NAME(KERNELS) = {
-    KERNEL_NAME(cpu_engine_create), KERNEL_NAME(cpu_engine_bytes), KERNEL_NAME(cpu_forms_create), polar, adam,
+    KERNEL_NAME(cpu_engine_create),
+    KERNEL_NAME(cpu_engine_bytes),
+    KERNEL_NAME(cpu_forms_create),
+    polar,
+    adam,
     &KERNEL_NAME(MESH_KERNELS),
 };
