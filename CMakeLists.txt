@@ -30,7 +30,7 @@ if(OPTONN_WERROR)
   add_compile_options($<IF:$<COMPILE_LANGUAGE:C>,-Werror,-Werror=all-warnings>)
 endif()
 if(OPTONN_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all) # builds faster
   add_link_options(-fsanitize=address,undefined)
 endif()
 
