@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from parts import Result
 
+MEASURES = "mean", "std", "min"
 TASKS = {"digits": "MNIST", "fashion": "Fashion-MNIST"}
 
 
@@ -160,11 +161,11 @@ def roq(result: Result, folder: Path) -> None:
 
 
 def tolerance(result: Result, folder: Path) -> None:
-    print(f"Without noise: {pair(result['clean'], 'accuracy')}\n")
-    list_points(result["noise"])
-    for name, points in result["shift"].items():
-        print(f"{name}:\n")
-        list_points(points)
+    rows = (
+        [name, pair(row["clean"], "accuracy"), *(pair(row["noisy"]["tasks"], m) for m in MEASURES)]
+        for name, row in result.items()
+    )
+    table(["Design and error", "Without", "Mean", "Standard deviation", "Worst"], rows)
 
 
 def real_masks(result: Result, folder: Path) -> None:

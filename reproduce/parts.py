@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 Result = dict[str, Any]
 
 TABLE_1 = ["digits-alone", "fashion-alone", "ten-detectors", "twenty-detectors", "as-published"]
+UNHARDENED = "noise={phase: 0, detector: 0}", "train.efficiency=0.032"
 WEIGHTS = "0.1,0.2,0.33,0.5,0.8,1.25,2,3,5,10"
 # A name, and its changes to examples/mesh.yaml. The paper's methods train at noise 0.003.
 PAPER = ["mesh.topology=francis", "noise.gamma=0.003"]
@@ -100,28 +101,33 @@ def roq(lab: Lab) -> Result:
 
 def tolerance(lab: Lab) -> Result:
     """Beyond the papers, under faithful physics."""
-    usual = lab.trained("default", "examples/multitask.yaml")
-    hardened = lab.trained("misaligned", "examples/misaligned.yaml")
-    only_shift = "--set=noise.phase=0", "--set=noise.detector=0", "--above=0.96,0.84"
-
+    default = lab.trained("default", "examples/multitask.yaml")
+    unhardened = lab.trained("unhardened", "examples/multitask.yaml", *UNHARDENED)
+    misaligned = lab.trained("misaligned", "examples/misaligned.yaml")
+    noise, shift = ("noise.phase=0.2", "noise.detector=0.05"), ("noise.shift=36um",)
+    cases = [
+        (default, noise, 5),
+        (unhardened, noise, 3),
+        (misaligned, shift, 5),
+        (unhardened, shift, 3),
+    ]
     return {
-        "clean": lab("eval", usual)["tasks"],
-        "noise": lab.sweep(usual, "noise.phase=0.2", "noise.detector=0.05", options=("--draws=5",)),
-        "shift": {
-            run.name: lab.sweep(run, "noise.shift=0um,36um", options=("--draws=5", *only_shift))
-            for run in (usual, hardened)
-        },
+        f"{run.name}, {' and '.join(axes)}": {
+            "clean": lab("eval", run)["tasks"],
+            "noisy": lab.sweep(run, *axes, options=(f"--draws={draws}",))[0],
+        }
+        for run, axes, draws in cases
     }
 
 
 def real_masks(lab: Lab) -> Result:
     """Rounding after training, beside a little more training for the device."""
-    usual, result = lab.trained("default", "examples/multitask.yaml"), {}
+    usual, result = lab.trained("unhardened", "examples/multitask.yaml", *UNHARDENED), {}
     devices = {"8-levels": "masks.levels=8"}
     if table := os.environ.get("SLM_RESPONSE"):
         devices["slm"] = f"masks.response={table}"
     for name, key in devices.items():
-        changes = key, f"train.from={usual}", "train.epochs=2", "train.rate=0.02"
+        changes = *UNHARDENED, key, f"train.from={usual}", "train.epochs=2", "train.rate=0.02"
         result[name] = {
             "any phase": lab("eval", usual)["tasks"],
             "rounded": lab("eval", usual, f"--set={key}")["tasks"],
