@@ -46,7 +46,7 @@ def train(optonn: Optonn, case: Case, samples: float, *options: str) -> dict[str
 def compare_steps(optonn: Optonn, case: Case, repeats: int) -> None:
     area = case.rows * case.columns * case.factor**2
     step, form = best_step(case, {max(1, n // area) for n in (80_000, 160_000, 320_000, 640_000)})
-    runs = [(train(optonn, case, 8e7 / area), mean_seconds(step, 1)) for _ in range(repeats)]
+    runs = [(train(optonn, case, 5e7 / area), mean_seconds(step, 0.5)) for _ in range(repeats)]
     ours = median(run["samples_per_second"] for run, _ in runs)
     theirs = case.batch / median(seconds for _, seconds in runs)
     note = f"{ours:.0f} against {theirs:.0f} samples a second; {form}; {runs[0][0]['kernels']}"
@@ -72,7 +72,7 @@ def scaling(optonn: Optonn) -> None:
         "two ranks": replace(optonn, threads=1, launcher=launcher),
     }
     for case in Case(), Case(1024, 1024, batch=1):
-        samples = 6e7 / (case.rows * case.columns)
+        samples = 3e7 / (case.rows * case.columns)
         chosen = list(ways.items())[: 1 + min(case.batch, 2)]
         turns = [
             [train(way, case, samples)["samples_per_second"] for _, way in chosen] for _ in range(3)

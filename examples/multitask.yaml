@@ -7,5 +7,4 @@ readout: {arms: combined, detectors: shared, size: 26}
 tasks:
   - {name: digits, data: mnist, decide: min, weight: 2}
   - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 14, batch: 64, rate: 0.03, whiten: 16, efficiency: 0.04, validation: 0.02}
-noise: {phase: 0.2, detector: 0.05}
+train: {epochs: 14, batch: 64, rate: 0.03, whiten: 16, efficiency: 0.032, validation: 0.02}

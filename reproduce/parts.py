@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parent.parent
 Result = dict[str, Any]
 
 TABLE_1 = ["digits-alone", "fashion-alone", "ten-detectors", "twenty-detectors", "as-published"]
-UNHARDENED = "noise={phase: 0, detector: 0}", "train.efficiency=0.032"
+HARDENED = "noise={phase: 0.2, detector: 0.05}", "train.efficiency=0.04"
 WEIGHTS = "0.1,0.2,0.33,0.5,0.8,1.25,2,3,5,10"
 # A name, and its changes to examples/mesh.yaml. The paper's methods train at noise 0.003.
 PAPER = ["mesh.topology=francis", "noise.gamma=0.003"]
@@ -102,14 +102,14 @@ def roq(lab: Lab) -> Result:
 def tolerance(lab: Lab) -> Result:
     """Beyond the papers, under faithful physics."""
     default = lab.trained("default", "examples/multitask.yaml")
-    unhardened = lab.trained("unhardened", "examples/multitask.yaml", *UNHARDENED)
+    hardened = lab.trained("hardened", "examples/multitask.yaml", *HARDENED)
     misaligned = lab.trained("misaligned", "examples/misaligned.yaml")
     noise, shift = ("noise.phase=0.2", "noise.detector=0.05"), ("noise.shift=36um",)
     cases = [
-        (default, noise, 5),
-        (unhardened, noise, 3),
+        (default, noise, 3),
+        (hardened, noise, 5),
         (misaligned, shift, 5),
-        (unhardened, shift, 3),
+        (default, shift, 3),
     ]
     return {
         f"{run.name}, {' and '.join(axes)}": {
@@ -122,12 +122,12 @@ def tolerance(lab: Lab) -> Result:
 
 def real_masks(lab: Lab) -> Result:
     """Rounding after training, beside a little more training for the device."""
-    usual, result = lab.trained("unhardened", "examples/multitask.yaml", *UNHARDENED), {}
-    devices = {"8-levels": "masks.levels=8"}
+    usual, result = lab.trained("default", "examples/multitask.yaml"), {}
+    devices = {"8-levels": ("masks.levels=8", 1)}
     if table := os.environ.get("SLM_RESPONSE"):
-        devices["slm"] = f"masks.response={table}"
-    for name, key in devices.items():
-        changes = *UNHARDENED, key, f"train.from={usual}", "train.epochs=2", "train.rate=0.02"
+        devices["slm"] = f"masks.response={table}", 2
+    for name, (key, epochs) in devices.items():
+        changes = key, f"train.from={usual}", f"train.epochs={epochs}", "train.rate=0.02"
         result[name] = {
             "any phase": lab("eval", usual)["tasks"],
             "rounded": lab("eval", usual, f"--set={key}")["tasks"],

@@ -22,6 +22,9 @@ enum { STEPS_A_FRESNEL_BENCH = 4, STEPS_AN_EXACT_BENCH = 64 };
 // Between these shares of the steps, more and more phases are held on the device's levels.
 static const double HOLDING_STARTS = 0.3, HOLDING_ENDS = 0.97;
 
+// Rounding to closer levels costs next to nothing, and holding there would only stop the learning.
+static const float LEAST_HELD_GAP = 0.25F;
+
 typedef struct {
     double power, loss;
     bool correct;
@@ -301,6 +304,6 @@ void learner_after_update(Model *model, const Step *step) {
         return;
 #pragma omp parallel for num_threads(model->context->threads)
     for (int mask = 0; mask < network->mask_count; mask++)
-        modulator_attract(&network->modulator, (float)(1 - square(1 - part)), network->mask_area,
-                          model->state + mask * network->mask_area);
+        modulator_attract(&network->modulator, (float)(1 - square(1 - part)), LEAST_HELD_GAP,
+                          network->mask_area, model->state + mask * network->mask_area);
 }

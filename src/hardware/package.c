@@ -54,7 +54,8 @@ void plate_adopt(Network *network, int mask, const float *delays) {
     for (size_t i = 0; i < network->mask_area; i++)
         phases[i] = phase_wrap(delays[i]);
     if (modulator->count > 0) // what is within rounding of a level is that level
-        modulator_attract(modulator, 1e-4F * (float)modulator->count, network->mask_area, phases);
+        modulator_attract(modulator, 1e-4F * (float)modulator->count, 0, network->mask_area,
+                          phases);
     for (size_t i = 0; network->amplitudes && i < network->mask_area; i++) {
         const float delay =
             phases[i] + (float)(2 * PI) * roundf((delays[i] - phases[i]) / (float)(2 * PI));

@@ -123,29 +123,33 @@ bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator) 
     return true;
 }
 
-// `part` is how far the phase lies toward the midpoint between two levels, from 0 to 1.
-static int nearest_level(const Modulator *modulator, float phase, float *part) {
+// `part` is how far the phase lies toward the midpoint between two levels, from 0 to 1, and `gap`
+// how far apart those are.
+static int nearest_level(const Modulator *modulator, float phase, float *part, float *gap) {
     const float wrapped = phase_wrap(phase);
     const int below = level_below(modulator, wrapped);
     const float *ends = modulator->phases + below,
                 along = (wrapped - ends[0]) / (ends[1] - ends[0]);
+    *gap = ends[1] - ends[0];
     *part = 2 * MIN(along, 1 - along);
     const int level = below + (along > 0.5F);
     return level == 0 ? modulator->count : (level > modulator->count ? 1 : level);
 }
 
-void modulator_attract(const Modulator *modulator, float reach, size_t count, float *phases) {
+void modulator_attract(const Modulator *modulator, float reach, float least_gap, size_t count,
+                       float *phases) {
     for (size_t i = 0; i < count; i++) {
-        float part;
-        const int level = nearest_level(modulator, phases[i], &part);
-        phases[i] = part <= reach ? modulator->phases[level] : phases[i];
+        float part, gap;
+        const int level = nearest_level(modulator, phases[i], &part, &gap);
+        phases[i] = part <= reach && gap >= least_gap ? modulator->phases[level] : phases[i];
     }
 }
 
 void modulator_settle(const Modulator *modulator, size_t count, float *phases, float *amplitudes) {
     for (size_t i = 0; i < count && (modulator->count > 0 || amplitudes); i++) {
         float unused;
-        const int level = modulator->count > 0 ? nearest_level(modulator, phases[i], &unused) : 0;
+        const int level =
+            modulator->count > 0 ? nearest_level(modulator, phases[i], &unused, &unused) : 0;
         phases[i] = level ? modulator->phases[level] : phase_wrap(phases[i]);
         if (amplitudes)
             amplitudes[i] = level ? modulator->amplitudes[level]
