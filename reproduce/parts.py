@@ -123,11 +123,12 @@ def tolerance(lab: Lab) -> Result:
 def real_masks(lab: Lab) -> Result:
     """Rounding after training, beside a little more training for the device."""
     usual, result = lab.trained("default", "examples/multitask.yaml"), {}
-    devices = {"8-levels": ("masks.levels=8", 1)}
+    corrected = "train={epochs: 0.63, rate: 0.012, fine_share: 1, finest_share: 0}"
+    devices = {"8-levels": ("masks.levels=8", corrected)}
     if table := os.environ.get("SLM_RESPONSE"):
-        devices["slm"] = f"masks.response={table}", 2
-    for name, (key, epochs) in devices.items():
-        changes = key, f"train.from={usual}", f"train.epochs={epochs}", "train.rate=0.02"
+        devices["slm"] = f"masks.response={table}", "train={epochs: 2, rate: 0.02}"
+    for name, (key, training) in devices.items():
+        changes = key, training, f"train.from={usual}"
         result[name] = {
             "any phase": lab("eval", usual)["tasks"],
             "rounded": lab("eval", usual, f"--set={key}")["tasks"],
