@@ -182,8 +182,7 @@ def against_lightridge(optonn: Optonn) -> None:
     def both_ways(layer: Any) -> float:
         return 1e3 * mean_seconds(lambda: layer(field).backward(field.detach()), 1)
 
-    for physics, pad in ("periodic", 0), ("sampled", 100):
-        gap = Propagate(WAVELENGTH, PITCH, 0.3, physics)
-        ours = both_ways(lambda x, gap=gap: gap(x) * torch.exp(1j * phase))
-        theirs = both_ways(DiffractLayer_Raw(distance=0.3, pad=pad))
-        report(f"one layer, {physics}", ours, theirs, "ms", "LightRidge")
+    gap = Propagate(WAVELENGTH, PITCH, 0.3)
+    ours = both_ways(lambda x: gap(x) * torch.exp(1j * phase))
+    theirs = both_ways(DiffractLayer_Raw(distance=0.3, pad=100))
+    report("one padded layer", ours, theirs, "ms", "LightRidge")

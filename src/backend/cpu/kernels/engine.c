@@ -225,9 +225,11 @@ Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path) {
         .path = path,
         .samples = {path->pixels[0] * path->oversampling, path->pixels[1] * path->oversampling},
         .separable = !path->gaps[0]->plane,
-        .team = workers == 1 ? arena->context->threads : 1,
+
     };
     engine->prefetches = 8.0 * engine->samples[0] * engine->samples[1] > CACHED_FIELD_BYTES;
+    // Passing a cached field between cores costs more than a second core saves.
+    engine->team = workers == 1 && engine->prefetches ? arena->context->threads : 1;
     TRY(plan_axis(arena, engine, 0) && plan_axis(arena, engine, 1));
     TRY(engine->gaps = NEW(arena, GapFilter, path->gap_count));
     for (int gap = 0; gap < path->gap_count; gap++) {
