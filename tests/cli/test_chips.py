@@ -2,8 +2,9 @@
 
 import csv
 import json
-import runpy
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -83,18 +84,21 @@ def test_a_coarser_dac_without_retraining(train, tmp_path):
     assert points[0]["tasks"]["blobs"]["mean"] == clean > points[1]["tasks"]["blobs"]["mean"]
 
 
+SIMULATE = """import json, models, sax
+found = sax.circuit(json.load(open("layer.0.json")), models.MODELS)[0]()
+print(json.dumps({" ".join(ports): str(complex(value)) for ports, value in found.items()}))"""
+
+
 @pytest.mark.heavy
 def test_sax_gives_the_same_matrix(train, tmp_path):
-    import sax
-
     train("run", {"input.size": 2, "layers": "[{outputs: 5, block: 3}]", "train.epochs": 3})
     folder = export(tmp_path, "netlist")
-    models = runpy.run_path(folder / "models.py")["MODELS"]
-    found = sax.circuit(json.loads((folder / "layer.0.json").read_text()), models)[0]()
+    # In its own process, since JAX's threads make a later fork unsafe.
+    found = json.loads(subprocess.check_output([sys.executable, "-c", SIMULATE], cwd=folder))
     np.save(tmp_path / "basis.npy", np.eye(4).reshape(4, 2, 2))
     for j, one in enumerate(
         optonn("predict", tmp_path / "run", tmp_path / "basis.npy")["predictions"]
     ):
-        column = [complex(found[f"in{j}", f"out{i}"]) for i in range(4)]
+        column = [complex(found[f"in{j} out{i}"]) for i in range(4)]
         assert column == pytest.approx(one["readings"], abs=1e-5)
     assert "as dac" in refusal("import", folder, "--out", tmp_path / "back")
