@@ -87,8 +87,10 @@ endfunction()
 add_kernel_set(generic)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT OPTONN_FUZZ)
   target_compile_definitions(portable PRIVATE ONN_HAS_AVX)
-  add_kernel_set(avx2 -mavx2 -mfma)
-  add_kernel_set(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  # Generic tuning orders the FFT's loads and stores badly, and costs up to a fifth.
+  add_kernel_set(avx2 -mavx2 -mfma -mtune=skylake)
+  add_kernel_set(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mtune=icelake-server
+                 -mprefer-vector-width=512)
 endif()
 
 add_library(optonn SHARED ${objects})
@@ -107,8 +109,6 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(command ${command_sources})
 target_link_libraries(command PRIVATE optonn_static PkgConfig::JANSSON)
 set_target_properties(command PROPERTIES OUTPUT_NAME optonn)
-
-
 
 add_executable(bench_rebuild bench/rebuild.c)
 target_link_libraries(bench_rebuild PRIVATE optonn_static internals)

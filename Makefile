@@ -2,6 +2,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 VENV := .venv
+MAKEFLAGS += --no-print-directory
 
 .PHONY: all setup demo test test-sanitized test-install test-torch lint format bench gpu-bundle fuzz reproduce clean
 

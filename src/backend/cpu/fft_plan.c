@@ -47,13 +47,14 @@ static double inner_stages(int length, int choices, int depth, FftPlan *plan) {
 }
 
 static void consider(int length, FftNeed need, FftPlan *best, double *best_cost) {
-    const double cycles_of_mask = 6;
+
     for (int i = 0; i < COUNT_OF(OUTER); i++) {
         const int radix = OUTER[i].radix;
         if (length % (radix * need.group))
             continue;
         const bool half_empty = radix % 2 == 0 && 2 * need.size <= length;
         FftPlan plan = {length, .radix = {radix}, .occupied = half_empty ? length / 2 : length};
+        const double cycles_of_mask = 2 * radix + 4 > need.registers ? 10 : 6; // more if it spills
         const double cost = cycles_of_mask * plan.occupied +
                             length * (outer_stage_cost(OUTER[i], length) +
                                       inner_stages(length / radix, COUNT_OF(OUTER), 1, &plan));

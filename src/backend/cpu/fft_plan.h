@@ -29,7 +29,8 @@ typedef struct {
 typedef struct {
     int size, reach;
     bool periodic;
-    int group; // samples that share a pixel; a product of 2, 3, 5 and 7
+    int group;     // samples that share a pixel; a product of 2, 3, 5 and 7
+    int registers; // that hold vectors
 } FftNeed;
 
 bool fft_plan_create(Arena *arena, FftNeed need, FftPlan *plan);

@@ -8,7 +8,7 @@
 
 #include <stdbool.h>
 
-enum { FORWARD = -1, INVERSE = 1, MAX_FACTOR = 7 };
+enum { FORWARD = -1, INVERSE = 1, MAX_FACTOR = 7, POINTS_IN_REGISTERS = 12 };
 
 INLINE float turn_cosine(int part, int whole) {
     return (float)__builtin_cos(2 * PI * part / whole);
@@ -18,58 +18,90 @@ INLINE float turn_sine(int part, int whole) {
     return (float)__builtin_sin(2 * PI * part / whole);
 }
 
+// a + factor * b, for a constant factor. Both signs share one register.
+INLINE Vec add_multiple(Vec a, float factor, Vec b) {
+    if (factor == 1 || factor == -1)
+        return a + factor * b;
+    return factor > 0 ? plus_product(a, splat(factor), b) : minus_product(a, splat(-factor), b);
+}
+
 // a + i * factor * b
 INLINE ComplexVec add_turned(ComplexVec a, float factor, ComplexVec b) {
-    return (ComplexVec){a.re - factor * b.im, a.im + factor * b.re};
+    return (ComplexVec){add_multiple(a.re, -factor, b.im), add_multiple(a.im, factor, b.re)};
 }
 
 INLINE ComplexVec add_scaled(ComplexVec a, float factor, ComplexVec b) {
-    return (ComplexVec){a.re + factor * b.re, a.im + factor * b.im};
+    return (ComplexVec){add_multiple(a.re, factor, b.re), add_multiple(a.im, factor, b.im)};
 }
 
-INLINE void odd_dft(int size, int sign, ComplexVec *x) {
+// A small transform begins by putting the sum of each pair of points in the lower one's place, and
+// their difference in the other's. In an odd size, point 0 has no partner.
+INLINE int partner(int size, int point) {
+    return size % 2 ? size - point : point + size / 2;
+}
+
+// Takes x as its pairs left it.
+INLINE void finish_odd_dft(int size, int sign, ComplexVec *x) {
     ComplexVec sums[MAX_FACTOR], differences[MAX_FACTOR];
     const ComplexVec first = x[0];
     UNROLLED for (int j = 1; j <= size / 2; j++) {
-        sums[j] = complex_add(x[j], x[size - j]);
-        differences[j] = complex_subtract(x[j], x[size - j]);
+        sums[j] = x[j];
+        differences[j] = x[size - j];
         x[0] = complex_add(x[0], sums[j]);
     }
     UNROLLED for (int k = 1; k <= size / 2; k++) {
         const float sine = turn_sine(k, size);
         ComplexVec even = add_scaled(first, turn_cosine(k, size), sums[1]);
-        ComplexVec odd =
-            differences[1]; // in units of `sine`, which the last step then applies for free
+        // In units of `sine`, which the last step then applies for free.
+        ComplexVec odd = differences[1];
         UNROLLED for (int j = 2; j <= size / 2; j++) {
-            even = add_scaled(even, turn_cosine(MIN(j * k % size, size - j * k % size), size),
-                              sums[j]);
-            const int part = j * k % size;
-            odd = add_scaled(
-                odd,
-                (2 * part < size ? turn_sine(part, size) : -turn_sine(size - part, size)) / sine,
-                differences[j]);
+            const int part = j * k % size, nearest = MIN(part, size - part);
+            even = add_scaled(even, turn_cosine(nearest, size), sums[j]);
+            odd = add_scaled(odd, turn_sine(nearest, size) / (part == nearest ? sine : -sine),
+                             differences[j]);
         }
         x[k] = add_turned(even, (float)sign * sine, odd);
         x[size - k] = add_turned(even, (float)-sign * sine, odd);
     }
 }
 
-// Sizes 1, 2, 3, 4, 5 and 7, in place and in natural order.
-INLINE void small_dft(int size, int sign, ComplexVec *x) {
-    if (size == 2) {
-        const ComplexVec first = x[0];
-        x[0] = complex_add(first, x[1]);
-        x[1] = complex_subtract(first, x[1]);
-    } else if (size == 4) {
-        const ComplexVec a = complex_add(x[0], x[2]), b = complex_subtract(x[0], x[2]);
-        const ComplexVec c = complex_add(x[1], x[3]), d = complex_subtract(x[1], x[3]);
+INLINE void finish_dft(int size, int sign, ComplexVec *x) {
+    if (size == 4) {
+        const ComplexVec a = x[0], b = x[2], c = x[1], d = x[3];
         x[0] = complex_add(a, c);
         x[1] = add_turned(b, (float)sign, d);
         x[2] = complex_subtract(a, c);
         x[3] = add_turned(b, (float)-sign, d);
-    } else if (size > 1) {
-        odd_dft(size, sign, x);
+    } else if (size > 2) {
+        finish_odd_dft(size, sign, x);
     }
+}
+
+// Sizes 1, 2, 3, 4, 5 and 7, in place and in natural order.
+INLINE void small_dft(int size, int sign, ComplexVec *x) {
+    UNROLLED for (int j = size % 2; j < (size + 1) / 2; j++) {
+        const ComplexVec low = x[j], high = x[partner(size, j)];
+        x[j] = complex_add(low, high);
+        x[partner(size, j)] = complex_subtract(low, high);
+    }
+    finish_dft(size, sign, x);
+}
+
+// The inverse transform of x times the conjugates of `factors`, less the first if `spares_first`.
+// A pair's second product is fused into its sum, from which its difference then follows.
+INLINE void inverse_of_products(int size, const ComplexVec *factors, bool spares_first,
+                                ComplexVec *x) {
+    UNROLLED for (int j = spares_first; j < (size + 1) / 2; j++) {
+        x[j] = times_conjugate(x[j], factors[j]);
+    }
+    UNROLLED for (int j = size % 2; j < (size + 1) / 2; j++) {
+        const ComplexVec low = x[j], high = x[partner(size, j)], by = factors[partner(size, j)];
+        x[j].re = plus_product(plus_product(low.re, high.re, by.re), high.im, by.im);
+        x[j].im = minus_product(plus_product(low.im, high.im, by.re), high.re, by.im);
+        x[partner(size, j)] = (ComplexVec){product_minus(splat(2), low.re, x[j].re),
+                                           product_minus(splat(2), low.im, x[j].im)};
+    }
+    finish_dft(size, INVERSE, x);
 }
 
 // A radix is `outer` x `inner`: first `inner` transforms of size `outer`, then the other way.
@@ -80,6 +112,17 @@ typedef struct {
 
 INLINE int radix_size(Radix radix) {
     return radix.outer * radix.inner;
+}
+
+// A radix too large for the registers works in memory, one small transform after another. Left
+// alone, the compiler interleaves them, and spills far more.
+INLINE bool works_in_memory(Radix radix) {
+    return radix_size(radix) > POINTS_IN_REGISTERS;
+}
+
+INLINE void settle(Radix radix) {
+    if (works_in_memory(radix))
+        __asm__ volatile("" ::: "memory");
 }
 
 INLINE bool is_coprime(Radix radix) {
@@ -111,31 +154,21 @@ INLINE ComplexVec inner_twiddle(Radix radix, int sign, int a, int b, ComplexVec 
     return complex_scale(x, turn_cosine(part, whole), (float)sign * turn_sine(part, whole));
 }
 
-// The first half of a forward transform. It leaves rows of `inner` points still to transform.
-INLINE void from_time(Radix radix, const ComplexVec *time, ComplexVec *rows) {
+// The first half of a forward transform, which leaves rows still to transform, or the second half
+// of an inverse one. Points keep their places, so `from` may be `to`.
+INLINE void transform_columns(Radix radix, int sign, const ComplexVec *from, ComplexVec *to) {
     UNROLLED for (int b = 0; b < radix.inner; b++) {
         ComplexVec column[MAX_FACTOR];
         UNROLLED for (int a = 0; a < radix.outer; a++) {
-            column[a] = time[time_index(radix, a, b)];
+            const ComplexVec value = from[time_index(radix, a, b)];
+            column[a] = sign == INVERSE ? inner_twiddle(radix, sign, a, b, value) : value;
         }
-        small_dft(radix.outer, FORWARD, column);
+        small_dft(radix.outer, sign, column);
         UNROLLED for (int a = 0; a < radix.outer; a++) {
-            rows[a * radix.inner + b] = inner_twiddle(radix, FORWARD, a, b, column[a]);
+            to[time_index(radix, a, b)] =
+                sign == FORWARD ? inner_twiddle(radix, sign, a, b, column[a]) : column[a];
         }
-    }
-}
-
-// The second half of an inverse transform.
-INLINE void to_time(Radix radix, const ComplexVec *rows, ComplexVec *time) {
-    UNROLLED for (int b = 0; b < radix.inner; b++) {
-        ComplexVec column[MAX_FACTOR];
-        UNROLLED for (int a = 0; a < radix.outer; a++) {
-            column[a] = inner_twiddle(radix, INVERSE, a, b, rows[a * radix.inner + b]);
-        }
-        small_dft(radix.outer, INVERSE, column);
-        UNROLLED for (int a = 0; a < radix.outer; a++) {
-            time[time_index(radix, a, b)] = column[a];
-        }
+        settle(radix);
     }
 }
 

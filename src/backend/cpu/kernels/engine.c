@@ -173,7 +173,7 @@ static bool create_worker(Arena *arena, const CpuEngine *engine, Worker *worker)
     const FftPlan *plans = engine->plans;
     const int columns = engine->separable ? engine->samples[1] : plans[1].length;
     for (int arm = 0; arm < path->arm_count; arm++)
-        TRY(field_create(arena, engine->samples[0], columns, &worker->arms[arm]));
+        TRY(field_create(arena, engine->samples[0], columns, AXIS_COLUMNS, &worker->arms[arm]));
     for (int axis = 0; axis < 2; axis++)
         TRY(worker->source_offsets[axis] = NEW(arena, size_t, plans[axis].occupied));
     TRY(worker->scratch = NEW(arena, Scratch, engine->team));
@@ -193,7 +193,8 @@ static bool create_worker(Arena *arena, const CpuEngine *engine, Worker *worker)
 // One plan serves all gaps, since the end of one transform is fused with the start of the next.
 static bool plan_axis(Arena *arena, CpuEngine *engine, int axis) {
     const Path *path = engine->path;
-    FftNeed need = {engine->samples[axis], 1, path->gaps[0]->periodic, path->oversampling};
+    FftNeed need = {engine->samples[axis], 1, path->gaps[0]->periodic, path->oversampling,
+                    VECTOR_REGISTERS};
     for (int gap = 0; gap < path->gap_count; gap++)
         need.reach = MAX(need.reach, path->gaps[gap]->reach[axis]);
     FftPlan *plan = &engine->plans[axis];

@@ -5,27 +5,29 @@
 enum { CACHE_LINE = 64 };
 
 // Asks for a steady trickle of lines, since a burst would stall on the cache's miss queue.
-INLINE const char *prefetch_some(const char *next, size_t bytes) {
+INLINE const char *prefetch_points(const char *next, int points) {
     if (!next)
         return NULL;
-    _Pragma("GCC unroll 40") for (size_t done = 0; done < bytes; done += CACHE_LINE) {
+    UNROLLED for (size_t done = 0; done < points * sizeof(ComplexVec); done += CACHE_LINE) {
         __builtin_prefetch(next + done, 0, 1);
     }
-    return next + bytes;
+    return next + points * sizeof(ComplexVec);
 }
 
-// From time order to twiddled frequencies at line[0], line[span], ...
-INLINE void split(Radix radix, const ComplexVec *time, const float *twiddles, ComplexVec *line,
+// From time order, which it overwrites, to twiddled frequencies at line[0], line[span], ...
+INLINE void split(Radix radix, ComplexVec *time, const float *twiddles, ComplexVec *line,
                   size_t span) {
-    ComplexVec x[MAX_RADIX];
-    from_time(radix, time, x);
+    transform_columns(radix, FORWARD, time, time);
     UNROLLED for (int a = 0; a < radix.outer; a++) {
-        ComplexVec *row = x + a * radix.inner;
+        ComplexVec row[MAX_FACTOR];
+        UNROLLED for (int b = 0; b < radix.inner; b++) {
+            row[b] = time[time_index(radix, a, b)];
+        }
         small_dft(radix.inner, FORWARD, row);
         UNROLLED for (int b = 0; b < radix.inner; b++) {
             const int k = frequency_index(radix, a, b);
             line[k * span] =
-                k ? complex_scale(row[b], twiddles[2 * k - 2], twiddles[2 * k - 1]) : row[b];
+                k ? complex_multiply(row[b], splat_pair(twiddles + 2 * k - 2)) : row[b];
         }
     }
 }
@@ -33,21 +35,19 @@ INLINE void split(Radix radix, const ComplexVec *time, const float *twiddles, Co
 // The inverse of `split`.
 INLINE void join(Radix radix, const ComplexVec *line, size_t span, const float *twiddles,
                  ComplexVec *time) {
-    ComplexVec x[MAX_RADIX];
     UNROLLED for (int a = 0; a < radix.outer; a++) {
-        ComplexVec *row = x + a * radix.inner;
+        ComplexVec row[MAX_FACTOR], factors[MAX_FACTOR];
         UNROLLED for (int b = 0; b < radix.inner; b++) {
             const int k = frequency_index(radix, a, b);
-            const ComplexVec value = line[k * span];
-            row[b] = value;
-            if (k) {
-                const float re = twiddles[2 * k - 2], im = twiddles[2 * k - 1];
-                row[b] = (ComplexVec){value.re * re + value.im * im, value.im * re - value.re * im};
-            }
+            row[b] = line[k * span];
+            factors[b] = k ? splat_pair(twiddles + 2 * k - 2) : (ComplexVec){0};
         }
-        small_dft(radix.inner, INVERSE, row);
+        inverse_of_products(radix.inner, factors, a == 0, row);
+        UNROLLED for (int b = 0; b < radix.inner; b++) {
+            time[time_index(radix, a, b)] = row[b];
+        }
     }
-    to_time(radix, x, time);
+    transform_columns(radix, INVERSE, time, time);
 }
 
 // In the passes below, only the first `used` points of a butterfly hold signal. The compiler
@@ -76,7 +76,7 @@ INLINE void gather_pass(Radix radix, int used, const Gather *gather, ComplexVec 
         }
         if (next) {
             UNROLLED for (int k = 0; k < used; k++) {
-                prefetch_some(next + offsets[k], sizeof(ComplexVec));
+                prefetch_points(next + offsets[k], 1);
             }
         }
         split(radix, time, twiddles, line, span);
@@ -94,6 +94,21 @@ INLINE void join_pass(Radix radix, int used, ComplexVec *line, size_t span, cons
 }
 
 // `parts` of the gradient are summed: none on the way forward.
+INLINE ComplexVec cross_mask(int parts, ComplexVec field, ComplexVec coefficient,
+                             ComplexVec *arrived, Vec *gradient) {
+    const ComplexVec passed = complex_multiply(field, coefficient);
+    if (parts == 0) {
+        *arrived = field;
+        return passed;
+    }
+    const ComplexVec met = parts == 1 ? passed : field, saved = *arrived;
+    if (parts == 2)
+        gradient[0] = minus_product(plus_product(gradient[0], met.re, saved.re), met.im, saved.im);
+    gradient[parts - 1] =
+        minus_product(minus_product(gradient[parts - 1], met.re, saved.im), met.im, saved.re);
+    return passed;
+}
+
 INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const ComplexVec *in,
                       ComplexVec *out, size_t span, const float *twiddles) {
     const int size = radix_size(radix);
@@ -103,20 +118,10 @@ INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const Co
         ComplexVec time[MAX_RADIX];
         join(radix, in + j, span, twiddles, time);
         UNROLLED for (int k = 0; k < size; k++) {
-            if (k >= used) {
-                time[k] = (ComplexVec){0};
-                continue;
-            }
             Vec *gradient = parts ? mask.gradient + parts * (pixel + k) : NULL;
-            if (parts == 0)
-                arrived[k] = time[k];
-            if (parts == 2) {
-                gradient[0] = gradient[0] + time[k].re * arrived[k].re - time[k].im * arrived[k].im;
-                gradient[1] = gradient[1] - time[k].re * arrived[k].im - time[k].im * arrived[k].re;
-            }
-            time[k] = complex_multiply(time[k], mask.coefficients[pixel + k]);
-            if (parts == 1)
-                *gradient = *gradient - time[k].re * arrived[k].im - time[k].im * arrived[k].re;
+            time[k] = k < used ? cross_mask(parts, time[k], mask.coefficients[pixel + k],
+                                            arrived + k, gradient)
+                               : (ComplexVec){0};
         }
         split(radix, time, twiddles, out + j, span);
         arrived += arrived_step;
@@ -127,34 +132,43 @@ INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const Co
     }
 }
 
-INLINE void centre_pass(Radix radix, FilterKind kind, ComplexVec *line, size_t blocks,
-                        const float *spectrum, const char *ahead) {
-    const int size = radix.outer * radix.inner;
-    for (size_t block = 0; block < blocks; block++, line += size) {
-        ComplexVec x[MAX_RADIX];
-        ahead = prefetch_some(ahead, size * sizeof(ComplexVec));
+// `first` is the block's first point within the spectrum.
+INLINE void centre_row(Radix radix, int a, FilterKind kind, const float *spectrum, size_t first,
+                       ComplexVec *block) {
+    const ComplexVec *lanes = (const ComplexVec *)spectrum;
+    ComplexVec row[MAX_FACTOR], factors[MAX_FACTOR];
+    UNROLLED for (int b = 0; b < radix.inner; b++) {
+        const int slot = time_index(radix, a, b);
+        row[b] = kind == FILTER_FROM_SPECTRUM ? lanes[first + slot] : block[slot];
+    }
+    small_dft(radix.inner, kind == FILTER_FROM_SPECTRUM ? INVERSE : FORWARD, row);
+    if (kind == FILTER_SHARED || kind == FILTER_PER_LANE) {
+        UNROLLED for (int b = 0; b < radix.inner; b++) {
+            const size_t point = first + time_index(radix, a, b);
+            factors[b] = kind == FILTER_SHARED ? splat_pair(spectrum + 2 * point) : lanes[point];
+        }
+        inverse_of_products(radix.inner, factors, false, row);
+    }
+    UNROLLED for (int b = 0; b < radix.inner; b++) {
+        block[time_index(radix, a, b)] = row[b];
+    }
+    settle(radix);
+}
+
+INLINE void centre_pass(Radix radix, FilterKind kind, ComplexVec *restrict line, size_t blocks,
+                        const float *restrict spectrum, const char *ahead) {
+    const size_t size = (size_t)radix_size(radix);
+    for (size_t first = 0; first < blocks * size; first += size) {
+        ComplexVec kept[MAX_RADIX],
+            *block = works_in_memory(radix) || kind == FILTER_TO_SPECTRUM ? line + first : kept;
         if (kind != FILTER_FROM_SPECTRUM)
-            from_time(radix, line, x);
+            transform_columns(radix, FORWARD, line + first, block);
         UNROLLED for (int a = 0; a < radix.outer; a++) {
-            ComplexVec *row = x + a * radix.inner;
-            if (kind != FILTER_FROM_SPECTRUM)
-                small_dft(radix.inner, FORWARD, row);
-            UNROLLED for (int b = 0; b < radix.inner; b++) {
-                const size_t slot = (size_t)a * radix.inner + b, point = block * size + slot;
-                if (kind == FILTER_SHARED)
-                    row[b] = complex_scale(row[b], spectrum[2 * point], spectrum[2 * point + 1]);
-                else if (kind == FILTER_PER_LANE)
-                    row[b] = complex_multiply(row[b], ((const ComplexVec *)spectrum)[point]);
-                else if (kind == FILTER_TO_SPECTRUM)
-                    line[slot] = row[b];
-                else
-                    row[b] = line[slot];
-            }
-            if (kind != FILTER_TO_SPECTRUM)
-                small_dft(radix.inner, INVERSE, row);
+            ahead = prefetch_points(ahead, radix.inner);
+            centre_row(radix, a, kind, spectrum, first, block);
         }
         if (kind != FILTER_TO_SPECTRUM)
-            to_time(radix, x, line);
+            transform_columns(radix, INVERSE, block, line + first);
     }
 }
 
@@ -239,7 +253,7 @@ static void filter_below(const Filter *filter, int stage, size_t start, size_t l
     const size_t part = length / (size_t)plan->radix[stage];
     const int radix = plan->radix[stage + 1];
     if (stage + 2 == plan->stage_count) {
-        const size_t skipped = 2 * start * (kind == FILTER_PER_LANE ? LANES : 1);
+        const size_t skipped = 2 * start * (kind == FILTER_SHARED ? 1 : LANES);
         CENTRE[radix](kind, line, length / part,
                       filter->spectrum ? filter->spectrum + skipped : NULL,
                       claim_prefetch(filter->prefetch, length));

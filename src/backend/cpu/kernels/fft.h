@@ -9,11 +9,12 @@
 #include "backend/cpu/fft_plan.h"
 #include "backend/cpu/kernels/vector.h"
 
+// To convolve, the line's spectrum is multiplied by the conjugate of `spectrum`.
 typedef enum {
     FILTER_SHARED,       // convolve; `spectrum` holds one (re, im) pair a point
     FILTER_PER_LANE,     // convolve; `spectrum` holds one ComplexVec a point
     FILTER_TO_SPECTRUM,  // only the forward transform, in place
-    FILTER_FROM_SPECTRUM // only the inverse transform, unscaled
+    FILTER_FROM_SPECTRUM // only the unscaled inverse transform, of the ComplexVecs in `spectrum`
 } FilterKind;
 
 // Memory to pull toward the cache while the arithmetic runs.

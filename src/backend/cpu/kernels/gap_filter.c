@@ -1,4 +1,5 @@
 // The taps go through the same FFT as the fields, so the spectra come out in its order.
+// The taps are symmetric, so conjugating them conjugates the spectra, as the filter wants.
 #include "backend/cpu/kernels/gap_filter.h"
 
 #include "backend/cpu/kernels/fft.h"
@@ -22,7 +23,7 @@ static const float *line_spectrum(Arena *arena, const FftPlan *plan, const doubl
     for (int i = 0; i < plan->length; i++) {
         const int offset = cyclic_offset(plan, i, reach);
         const double complex tap = offset < reach ? taps[offset] / plan->length : 0;
-        line[i] = (ComplexVec){splat((float)creal(tap)), splat((float)cimag(tap))};
+        line[i] = (ComplexVec){splat((float)creal(tap)), splat((float)-cimag(tap))};
     }
     transform_whole(plan, line);
     for (size_t i = 0; i < (size_t)plan->length; i++) {
@@ -36,7 +37,7 @@ static bool plane_spectrum(Arena *arena, const Kernel *kernel, const FftPlan *pl
     SCOPED_ARENA(scratch, arena->context);
     const int rows = plans[AXIS_ROWS].length, columns = plans[AXIS_COLUMNS].length;
     ComplexVec *line = NEW(&scratch, ComplexVec, columns + LANES);
-    TRY(line && field_create(arena, rows, columns, plane));
+    TRY(line && field_create(arena, rows, columns, AXIS_ROWS, plane));
     const double scale = 1.0 / rows / columns;
     for (int strip = 0; strip < strip_count(rows); strip++) {
         clear_points(line, 0, columns);
@@ -46,7 +47,7 @@ static bool plane_spectrum(Arena *arena, const Kernel *kernel, const FftPlan *pl
                 const double complex tap =
                     scale * kernel_tap(kernel, row, cyclic_offset(&plans[1], i, kernel->reach[1]));
                 line[i].re[lane] = (float)creal(tap);
-                line[i].im[lane] = (float)cimag(tap);
+                line[i].im[lane] = (float)-cimag(tap);
             }
         }
         transform_whole(&plans[AXIS_COLUMNS], line);

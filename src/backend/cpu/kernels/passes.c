@@ -67,7 +67,8 @@ static void finish_gap(const Pass *pass, int arm, int strip, Scratch *scratch) {
     if (pass->engine->separable) {
         gather_strip(pass, arm, strip, scratch->line);
     } else {
-        load_strip(&pass->worker->arms[arm], pass->axis, strip, plan->length, scratch->line);
+        filter.spectrum =
+            (const float *)field_point(&pass->worker->arms[arm], pass->axis, strip, 0);
         filter.kind = FILTER_FROM_SPECTRUM;
     }
     KERNEL_NAME(line_filter)(&filter, scratch->line);
@@ -203,7 +204,7 @@ static void stage_strip(const Pass *pass, int strip, Scratch *scratch) {
                 scratch->sum[i] = complex_add(scratch->sum[i], out[i]);
             out = scratch->sum;
         }
-        if (pass->engine->prefetches && (next || strip + 1 < strips))
+        if (next || strip + 1 < strips)
             scratch->prefetch = mask_prefetch(pass, (next ? next : first)->mask, strip + !next);
         if (!sum_continues && pass->after)
             begin_gap(pass, branch->to, strip, out, scratch);

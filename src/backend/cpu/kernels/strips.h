@@ -20,12 +20,13 @@ INLINE int strip_count(int lines) {
     return divide_up(lines, LANES);
 }
 
-// Each strip along the rows axis is contiguous.
-INLINE bool field_create(Arena *arena, int rows, int columns, Field *field) {
+// Each strip along `axis` is contiguous.
+INLINE bool field_create(Arena *arena, int rows, int columns, int axis, Field *field) {
     *field = (Field){.dark = {strip_count(rows) * LANES, strip_count(columns) * LANES}};
-    field->tile_step[0] = LANES;
-    field->tile_step[1] = (size_t)field->dark[0] + LANES;
-    field->points = NEW(arena, ComplexVec, field->tile_step[1] * (strip_count(columns) + 1));
+    field->tile_step[axis] = LANES;
+    field->tile_step[!axis] = (size_t)field->dark[axis] + LANES;
+    field->points =
+        NEW(arena, ComplexVec, field->tile_step[!axis] * (field->dark[!axis] / LANES + 1));
     return field->points;
 }
 
@@ -37,18 +38,6 @@ INLINE ComplexVec *field_point(const Field *field, int axis, int strip, size_t p
 INLINE void clear_points(ComplexVec *line, int from, int to) {
     for (int i = from; i < to; i++)
         line[i] = (ComplexVec){0};
-}
-
-// Copies whole tiles, so up to LANES - 1 points past `count` are overwritten too.
-INLINE void load_strip(const Field *field, int axis, int strip, int count, ComplexVec *line) {
-    const ComplexVec *tile = field_point(field, axis, strip, 0);
-    for (int first = 0; first < count; first += LANES, tile += field->tile_step[axis]) {
-        UNROLLED for (int i = 0; i < LANES; i++) {
-            const Vec re = tile[i].re, im = tile[i].im;
-            line[first + i].re = re;
-            line[first + i].im = im;
-        }
-    }
 }
 
 INLINE void store_strip(const Field *field, int axis, int strip, int count,

@@ -21,8 +21,18 @@
 #define EACH_LANE_QUAD(f) f(0)
 #endif
 
+#if defined(__x86_64__) && LANES < 16
+#define VECTOR_REGISTERS 16
+#else
+#define VECTOR_REGISTERS 32
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("GCC unroll 32")
+#ifdef __clang__ // which would apply a count before inlining, when the bounds are not yet known
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("GCC unroll 64")
+#endif
 
 typedef float Vec __attribute__((vector_size(4 * LANES), may_alias));
 typedef int IntVec __attribute__((vector_size(4 * LANES), may_alias));
@@ -76,6 +86,27 @@ INLINE void store_part(float *target, Vec value, size_t count) {
 #endif
 }
 
+// Written out, since GCC otherwise rewrites c - (a b - d) and then computes both signs of a sum.
+#if LANES == 16
+#define FUSED(name, a, b, c, plain) _mm512_##name##_ps(a, b, c)
+#elif LANES == 8
+#define FUSED(name, a, b, c, plain) _mm256_##name##_ps(a, b, c)
+#else
+#define FUSED(name, a, b, c, plain) (plain)
+#endif
+
+INLINE Vec plus_product(Vec start, Vec a, Vec b) {
+    return FUSED(fmadd, a, b, start, start + a * b);
+}
+
+INLINE Vec product_minus(Vec a, Vec b, Vec end) {
+    return FUSED(fmsub, a, b, end, a * b - end);
+}
+
+INLINE Vec minus_product(Vec start, Vec a, Vec b) {
+    return FUSED(fnmadd, a, b, start, start - a * b);
+}
+
 INLINE ComplexVec complex_add(ComplexVec a, ComplexVec b) {
     return (ComplexVec){a.re + b.re, a.im + b.im};
 }
@@ -85,7 +116,18 @@ INLINE ComplexVec complex_subtract(ComplexVec a, ComplexVec b) {
 }
 
 INLINE ComplexVec complex_multiply(ComplexVec a, ComplexVec b) {
-    return (ComplexVec){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return (ComplexVec){minus_product(a.re * b.re, a.im, b.im),
+                        plus_product(a.re * b.im, a.im, b.re)};
+}
+
+INLINE ComplexVec times_conjugate(ComplexVec a, ComplexVec b) {
+    return (ComplexVec){plus_product(a.re * b.re, a.im, b.im),
+                        minus_product(a.im * b.re, a.re, b.im)};
+}
+
+// One (re, im) pair in every lane.
+INLINE ComplexVec splat_pair(const float *pair) {
+    return (ComplexVec){splat(pair[0]), splat(pair[1])};
 }
 
 INLINE ComplexVec complex_scale(ComplexVec a, float re, float im) {
