@@ -3,12 +3,19 @@
 #include "optics/kernel.h"
 
 #include "base/numeric.h"
+#include "optics/band.h"
 #include "optics/transfer.h"
 
 #include <cblas.h>
 #include <math.h>
+#include <string.h>
 
-enum { PANEL_NODES = 64, PANEL_CYCLES = 26, NODES_AT_ONCE = 128 };
+// The oscillations that one panel can integrate, and that it can interpolate.
+enum { INTEGRATED_CYCLES = 26, INTERPOLATED_CYCLES = 12 };
+enum { ROWS_AT_ONCE = 128 };
+
+// Within a few samples of the source, the kink at grazing incidence asks for this many.
+static const double KINK_CYCLES = 400;
 
 // Light flatter than this slope is not resolved: what is missed is about 1e-4 of the peak tap.
 static const double STEEPEST_SLOPE = 16;
@@ -16,58 +23,6 @@ static const double STEEPEST_SLOPE = 16;
 static const double MOST_PLANE_CYCLES = 2500, MOST_LINE_TERMS = 1e8;
 // A faded kernel's tails fall quickly; it is cut this many fade widths past its steepest ray.
 static const double FADE_TAIL = 1.25;
-
-// Frequencies in [0, 1/2] cycles a sample, with weights that cover both signs.
-typedef struct {
-    int count;
-    double *frequency, *weight;
-} Nodes;
-
-static bool nodes_allocate(Arena *arena, int count, Nodes *nodes) {
-    *nodes = (Nodes){count, NEW(arena, double, count), NEW(arena, double, count)};
-    return nodes->frequency && nodes->weight;
-}
-
-static bool periodic_nodes(Arena *arena, int size, Nodes *nodes) {
-    TRY(nodes_allocate(arena, size / 2 + 1, nodes));
-    for (int k = 0; k < nodes->count; k++) {
-        nodes->frequency[k] = (double)k / size;
-        nodes->weight[k] = (k == 0 || 2 * k == size ? 1.0 : 2.0) / size;
-    }
-    return true;
-}
-
-// Newton's method on the Legendre polynomial, for the interval [-1, 1].
-static void gauss_legendre_node(int index, double *position, double *weight) {
-    double x = cos(PI * (index + 0.75) / (PANEL_NODES + 0.5)), slope = 1;
-    for (int iteration = 0; iteration < 5; iteration++) {
-        double value = 1, previous = 0;
-        for (int degree = 1; degree <= PANEL_NODES; degree++) {
-            const double next = ((2 * degree - 1) * x * value - (degree - 1) * previous) / degree;
-            previous = value;
-            value = next;
-        }
-        slope = PANEL_NODES * (x * value - previous) / (x * x - 1);
-        x -= value / slope;
-    }
-    *position = x;
-    *weight = 2 / ((1 - x * x) * slope * slope);
-}
-
-static bool open_nodes(Arena *arena, double cycles, Nodes *nodes) {
-    const int panels = 1 + (int)(cycles / PANEL_CYCLES);
-    TRY(nodes_allocate(arena, panels * PANEL_NODES, nodes));
-    for (int index = 0; index < PANEL_NODES; index++) {
-        double position, weight;
-        gauss_legendre_node(index, &position, &weight);
-        for (int panel = 0; panel < panels; panel++) {
-            nodes->frequency[panel * PANEL_NODES + index] =
-                (panel + (position + 1) / 2) / panels / 2;
-            nodes->weight[panel * PANEL_NODES + index] = weight / panels / 2;
-        }
-    }
-    return true;
-}
 
 static double sine_squared(const Gap *gap, double frequency) {
     return square(frequency * gap->wavelength / gap->spacing);
@@ -86,9 +41,9 @@ static double walk_off(const Gap *gap, double frequency, double across) {
 
 // Oscillations of the integrand between zero and the Nyquist frequency.
 static double band_cycles(const Gap *gap, int reach) {
-    // Within a few samples of the source, the kink at grazing incidence sets the need instead.
+
     const bool kinked = gap->exact && 2 * sine_squared(gap, 0.5) > 1;
-    return fmax((reach + walk_off(gap, 0.5, 0.5)) / 2, kinked ? 400 : 0);
+    return fmax((reach + walk_off(gap, 0.5, 0.5)) / 2, kinked ? KINK_CYCLES : 0);
 }
 
 static double fade(const Gap *gap, double frequency) {
@@ -98,24 +53,13 @@ static double fade(const Gap *gap, double frequency) {
     return part >= 1 ? 0 : square(cos(PI / 2 * part));
 }
 
-static bool band_nodes(Arena *arena, const Gap *gap, int axis, int reach, Nodes *nodes) {
-    TRY(gap->periodic ? periodic_nodes(arena, gap->size[axis], nodes)
-                      : open_nodes(arena, band_cycles(gap, reach), nodes));
-    for (int k = 0; k < nodes->count; k++)
-        nodes->weight[k] *= fade(gap, nodes->frequency[k]);
+static bool gap_band(Arena *arena, const Gap *gap, int axis, int reach, Band *band) {
+    TRY(gap->periodic
+            ? band_periodic(arena, gap->size[axis], band)
+            : band_of_panels(arena, 1 + (int)(band_cycles(gap, reach) / INTEGRATED_CYCLES), band));
+    for (int k = 0; k < band->count; k++)
+        band->weight[k] *= fade(gap, band->frequency[k]);
     return true;
-}
-
-// weight * cos(2 pi frequency offset) for every offset, by repeated rotation.
-static void node_cosines(const Nodes *nodes, int node, int reach, double *cosines) {
-    const double angle = 2 * PI * nodes->frequency[node], cosine = cos(angle), sine = sin(angle);
-    double re = nodes->weight[node], im = 0;
-    for (int offset = 0; offset < reach; offset++) {
-        cosines[offset] = re;
-        const double next = re * cosine - im * sine;
-        im = re * sine + im * cosine;
-        re = next;
-    }
 }
 
 static bool band_edge_misses_grid(const Gap *gap, int reach) {
@@ -132,22 +76,21 @@ static bool fresnel_line(Context *context, const Gap *gap, int axis, int reach,
         return true;
     }
     SCOPED_ARENA(scratch, context);
-    Nodes nodes;
-    double *cosines = NEW(&scratch, double, reach);
-    TRY(cosines && band_nodes(&scratch, gap, axis, reach, &nodes));
-    for (int k = 0; k < nodes.count; k++) {
-        const double complex transfer = transfer_fresnel(sine_squared(gap, nodes.frequency[k]),
-                                                         gap->distance / gap->wavelength);
-        node_cosines(&nodes, k, reach, cosines);
-        for (int offset = 0; offset < reach; offset++)
-            taps[offset] += transfer * cosines[offset];
-    }
+    Band band;
+    TRY(gap_band(&scratch, gap, axis, reach, &band));
+    double complex *transfer = NEW(&scratch, double complex, band.count);
+    TRY(transfer);
+    for (int k = 0; k < band.count; k++)
+        transfer[k] =
+            transfer_fresnel(sine_squared(gap, band.frequency[k]), gap->distance / gap->wavelength);
+    band_integrate(context, band, 1, transfer, reach, taps, 1);
     return true;
 }
 
 // Point samples of the first Rayleigh-Sommerfeld response, without the carrier.
-static void analytic_plane(const Gap *gap, Kernel *kernel) {
+static void analytic_plane(const Context *context, const Gap *gap, Kernel *kernel) {
     const double wavenumber = 2 * PI / gap->wavelength, depth = fabs(gap->distance);
+#pragma omp parallel for num_threads(context->threads)
     for (int row = 0; row < kernel->reach[0]; row++)
         for (int column = 0; column < kernel->reach[1]; column++) {
             const double radius_squared = square(gap->spacing) * (square(row) + square(column));
@@ -168,45 +111,108 @@ static bool analytic_plane_suffices(const Gap *gap, int reach) {
            (band_edge_misses_grid(gap, reach) && band_cycles(gap, reach) > MOST_PLANE_CYCLES);
 }
 
-// plane = cosines[0]^T * transfer * cosines[1], a few row frequencies at a time.
-static bool integrated_plane(Context *context, const Gap *gap, Kernel *kernel) {
+static double complex exact_at(const Gap *gap, double frequency, double across) {
+    return transfer_exact(sine_squared(gap, frequency) + sine_squared(gap, across),
+                          gap->distance / gap->wavelength);
+}
+
+// Along the columns axis and then the rows axis, a few row frequencies at a time.
+static bool integrate_directly(Context *context, const Gap *gap, const Band *bands,
+                               Kernel *kernel) {
     SCOPED_ARENA(scratch, context);
     const int *reach = kernel->reach;
-    Nodes nodes[2];
-    double *cosines[2];
-    for (int axis = 0; axis < 2; axis++) {
-        TRY(band_nodes(&scratch, gap, axis, reach[axis], &nodes[axis]));
-        TRY(cosines[axis] = NEW(&scratch, double, (size_t)nodes[axis].count *reach[axis]));
-        for (int k = 0; k < nodes[axis].count; k++)
-            node_cosines(&nodes[axis], k, reach[axis], cosines[axis] + (size_t)k * reach[axis]);
-    }
-    const int across = nodes[1].count;
-    double complex *transfer = NEW(&scratch, double complex, (size_t)across *NODES_AT_ONCE);
-    double complex *summed = NEW(&scratch, double complex, (size_t)reach[1] * NODES_AT_ONCE);
-    double complex *turned = NEW(&scratch, double complex, (size_t)reach[1] * NODES_AT_ONCE);
+    double complex *transfer = NEW(&scratch, double complex, (size_t)bands[1].count *ROWS_AT_ONCE);
+    double complex *summed = NEW(&scratch, double complex, (size_t)reach[1] * ROWS_AT_ONCE);
+    double complex *turned = NEW(&scratch, double complex, (size_t)reach[1] * ROWS_AT_ONCE);
     TRY(transfer && summed && turned);
-    for (int first = 0; first < nodes[0].count; first += NODES_AT_ONCE) {
-        const int count = MIN(NODES_AT_ONCE, nodes[0].count - first);
+    for (int first = 0; first < bands[0].count; first += ROWS_AT_ONCE) {
+        const Band rows = band_part(&bands[0], first, MIN(ROWS_AT_ONCE, bands[0].count - first));
 #pragma omp parallel for num_threads(context->threads)
-        for (int j = 0; j < across; j++)
-            for (int i = 0; i < count; i++)
-                transfer[(size_t)j * count + i] =
-                    transfer_exact(sine_squared(gap, nodes[0].frequency[first + i]) +
-                                       sine_squared(gap, nodes[1].frequency[j]),
-                                   gap->distance / gap->wavelength);
-        // A real matrix times a complex one is a real product with twice the columns.
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, reach[1], 2 * count, across, 1,
-                    cosines[1], reach[1], (double *)transfer, 2 * count, 0, (double *)summed,
-                    2 * count);
-        for (int i = 0; i < count; i++)
+        for (int j = 0; j < bands[1].count; j++)
+            for (int i = 0; i < rows.count; i++)
+                transfer[(size_t)j * rows.count + i] =
+                    exact_at(gap, rows.frequency[i], bands[1].frequency[j]);
+        memset(summed, 0, sizeof *summed * reach[1] * rows.count);
+        band_integrate(context, bands[1], rows.count, transfer, reach[1], summed, rows.count);
+        for (int i = 0; i < rows.count; i++)
             for (int column = 0; column < reach[1]; column++)
-                turned[(size_t)i * reach[1] + column] = summed[(size_t)column * count + i];
-        cblas_dgemm(CblasRowMajor, CblasTrans, CblasNoTrans, reach[0], 2 * reach[1], count, 1,
-                    cosines[0] + (size_t)first * reach[0], reach[0], (double *)turned, 2 * reach[1],
-                    1, (double *)kernel->plane, 2 * reach[1]);
-        TRY(context_progress(context, "building the kernel", first + count, nodes[0].count));
+                turned[(size_t)i * reach[1] + column] = summed[(size_t)column * rows.count + i];
+        band_integrate(context, rows, reach[1], turned, reach[0], kernel->plane, reach[1]);
+        TRY(context_progress(context, "building the kernel", first + rows.count, bands[0].count));
     }
     return true;
+}
+
+// Short of grazing incidence, the transfer function is a carrier along each axis times a slow
+// remainder.
+static bool has_carrier(const Gap *gap) {
+    return 2 * sine_squared(gap, 0.5) < 0.9;
+}
+
+static double complex carrier_at(const Gap *gap, double frequency) {
+    return has_carrier(gap) ? exact_at(gap, frequency, 0) : 1;
+}
+
+static double remainder_cycles(const Gap *gap) {
+    if (has_carrier(gap))
+        return (walk_off(gap, 0.5, 0.5) - walk_off(gap, 0.5, 0)) / 2;
+    // A periodic grid has exact values at its own frequencies, which interpolating a kink would
+    // spoil.
+    return gap->periodic ? INFINITY : fmax(band_cycles(gap, 0), KINK_CYCLES);
+}
+
+// product = left * right^T, for rows of `length` entries.
+static void multiply_rows(const Context *context, int length, int rows, const double complex *left,
+                          int columns, const double complex *right, double complex *product) {
+    const double complex one = 1, zero = 0;
+#pragma omp parallel for num_threads(context->threads)
+    for (int first = 0; first < rows; first += ROWS_AT_ONCE)
+        cblas_zgemm(CblasRowMajor, CblasNoTrans, CblasTrans, MIN(ROWS_AT_ONCE, rows - first),
+                    columns, length, &one, left + (size_t)first * length, length, right, length,
+                    &zero, product + (size_t)first * columns, columns);
+}
+
+// Takes the remainder only on a few panels, so that the cost follows the plane's area.
+static bool integrate_remainder(Context *context, const Gap *gap, const Band *bands, int panels,
+                                Kernel *kernel) {
+    SCOPED_ARENA(scratch, context);
+    const int *reach = kernel->reach;
+    Band coarse;
+    TRY(band_of_panels(&scratch, panels, &coarse));
+    const double complex *weights[2];
+    for (int axis = 0; axis < 2; axis++) {
+        double complex *carrier = NEW(&scratch, double complex, bands[axis].count);
+        TRY(carrier);
+        for (int k = 0; k < bands[axis].count; k++)
+            carrier[k] = carrier_at(gap, bands[axis].frequency[k]);
+        TRY(weights[axis] = band_fold(&scratch, &bands[axis], carrier, &coarse, reach[axis]));
+    }
+    const int count = coarse.count;
+    double complex *slow = NEW(&scratch, double complex, (size_t)count *count);
+    double complex *summed = NEW(&scratch, double complex, (size_t)reach[1] * count);
+    TRY(slow && summed);
+#pragma omp parallel for num_threads(context->threads)
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < count; j++) {
+            const double f = coarse.frequency[i], g = coarse.frequency[j];
+            slow[(size_t)i * count + j] =
+                exact_at(gap, f, g) * conj(carrier_at(gap, f) * carrier_at(gap, g));
+        }
+    multiply_rows(context, count, reach[1], weights[1], count, slow, summed);
+    multiply_rows(context, count, reach[0], weights[0], reach[1], summed, kernel->plane);
+    return true;
+}
+
+static bool integrated_plane(Context *context, const Gap *gap, Kernel *kernel) {
+    SCOPED_ARENA(scratch, context);
+    Band bands[2];
+    for (int axis = 0; axis < 2; axis++)
+        TRY(gap_band(&scratch, gap, axis, kernel->reach[axis], &bands[axis]));
+    const double panels = 1 + floor(remainder_cycles(gap) / INTERPOLATED_CYCLES);
+    // Complex weights cost twice as much as real ones.
+    return 2 * panels * PANEL_NODES < MIN(bands[0].count, bands[1].count)
+               ? integrate_remainder(context, gap, bands, (int)panels, kernel)
+               : integrate_directly(context, gap, bands, kernel);
 }
 
 static int kernel_reach(const Gap *gap, int axis) {
@@ -228,7 +234,7 @@ bool kernel_build(Arena *arena, const Gap *gap, Kernel *kernel) {
         carrying_count *= (size_t)kernel->reach[1];
         TRY(carrying = kernel->plane = NEW(arena, double complex, carrying_count));
         if (analytic_plane_suffices(gap, MAX(kernel->reach[0], kernel->reach[1])))
-            analytic_plane(gap, kernel);
+            analytic_plane(arena->context, gap, kernel);
         else
             TRY(integrated_plane(arena->context, gap, kernel));
     } else {

@@ -4,6 +4,8 @@
 
 #include "backend/cpu/kernels/fft.h"
 
+#include <omp.h>
+
 static void transform_whole(const FftPlan *plan, ComplexVec *line) {
     Prefetch nothing = {0};
     KERNEL_NAME(line_open)(plan, line);
@@ -33,28 +35,43 @@ static const float *line_spectrum(Arena *arena, const FftPlan *plan, const doubl
     return spectrum;
 }
 
+static void transform_rows(const Kernel *kernel, const FftPlan *plans, int strip, ComplexVec *line,
+                           const Field *plane) {
+    const int rows = plans[AXIS_ROWS].length, columns = plans[AXIS_COLUMNS].length;
+    const double scale = 1.0 / rows / columns;
+    int offsets[LANES];
+    for (int lane = 0; lane < LANES; lane++)
+        offsets[lane] =
+            cyclic_offset(&plans[0], MIN(strip * LANES + lane, rows - 1), kernel->reach[0]);
+    clear_points(line, 0, columns);
+    for (int i = 0; i < MIN(kernel->reach[1], columns); i++) {
+        for (int lane = 0; lane < LANES; lane++) {
+            const double complex tap = scale * kernel_tap(kernel, offsets[lane], i);
+            line[i].re[lane] = (float)creal(tap);
+            line[i].im[lane] = (float)-cimag(tap);
+        }
+        line[(columns - i) % columns] = line[i];
+    }
+    transform_whole(&plans[AXIS_COLUMNS], line);
+    store_strip(plane, AXIS_COLUMNS, strip, columns, line);
+}
+
 static bool plane_spectrum(Arena *arena, const Kernel *kernel, const FftPlan *plans, Field *plane) {
     SCOPED_ARENA(scratch, arena->context);
     const int rows = plans[AXIS_ROWS].length, columns = plans[AXIS_COLUMNS].length;
-    ComplexVec *line = NEW(&scratch, ComplexVec, columns + LANES);
-    TRY(line && field_create(arena, rows, columns, AXIS_ROWS, plane));
-    const double scale = 1.0 / rows / columns;
-    for (int strip = 0; strip < strip_count(rows); strip++) {
-        clear_points(line, 0, columns);
-        for (int lane = 0; lane < MIN(LANES, rows - strip * LANES); lane++) {
-            const int row = cyclic_offset(&plans[0], strip * LANES + lane, kernel->reach[0]);
-            for (int i = 0; i < columns; i++) {
-                const double complex tap =
-                    scale * kernel_tap(kernel, row, cyclic_offset(&plans[1], i, kernel->reach[1]));
-                line[i].re[lane] = (float)creal(tap);
-                line[i].im[lane] = (float)-cimag(tap);
-            }
-        }
-        transform_whole(&plans[AXIS_COLUMNS], line);
-        store_strip(plane, AXIS_COLUMNS, strip, columns, line);
+    const int threads = MIN(arena->context->threads, strip_count(rows));
+    const size_t room = (size_t)columns + LANES;
+    ComplexVec *lines = NEW(&scratch, ComplexVec, room * threads);
+    TRY(lines && field_create(arena, rows, columns, AXIS_ROWS, plane));
+#pragma omp parallel num_threads(threads)
+    {
+#pragma omp for
+        for (int strip = 0; strip < strip_count(rows); strip++)
+            transform_rows(kernel, plans, strip, lines + room * omp_get_thread_num(), plane);
+#pragma omp for
+        for (int strip = 0; strip < strip_count(columns); strip++)
+            transform_whole(&plans[AXIS_ROWS], field_point(plane, AXIS_ROWS, strip, 0));
     }
-    for (int strip = 0; strip < strip_count(columns); strip++)
-        transform_whole(&plans[AXIS_ROWS], field_point(plane, AXIS_ROWS, strip, 0));
     return true;
 }
 
