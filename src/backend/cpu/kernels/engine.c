@@ -1,4 +1,4 @@
-// Set-up of the CPU engine, and the conversions between row-major masks and its strips.
+// Set-up of the CPU engine.
 #include "backend/cpu/kernel_set.h"
 #include "backend/cpu/kernels/engine_state.h"
 
@@ -7,123 +7,8 @@ static const double CACHED_FIELD_BYTES = 6e5;
 // of the saved fields.
 static const double LARGE_FIELD_BYTES = 4e6;
 
-// A square of pixels, for the pixel strip `strip`, from pixel `first` along the line.
-typedef struct {
-    int axis, strip, first;
-    int start[2], size[2];
-} Square;
-
-static Square square_at(const CpuEngine *engine, int axis, int strip, int first) {
-    Square square = {.axis = axis, .strip = strip, .first = first};
-    square.start[axis] = first;
-    square.start[!axis] = strip * LANES;
-    for (int a = 0; a < 2; a++)
-        square.size[a] = MIN(LANES, engine->path->pixels[a] - square.start[a]);
-    return square;
-}
-
-// A pixel strip covers `oversampling` sample strips, less any that lie past the edge.
-static int sample_strips(const CpuEngine *engine, const Square *square) {
-    return strip_count(square->size[!square->axis] * engine->path->oversampling);
-}
-
-// Where pixel `i` along the square lies, in the `k`th of its sample strips.
-static size_t mask_entry(const CpuEngine *engine, const Square *square, int k, int i) {
-    return (size_t)(square->strip * engine->path->oversampling + k) *
-               mask_strip_size(engine, square->axis) +
-           engine->pixel_order[square->axis][square->first + i];
-}
-
-static size_t entries_a_mask(const CpuEngine *engine) {
-    size_t entries = 0;
-    for (int axis = 0; axis < 2; axis++)
-        entries = MAX(entries, strip_count(engine->samples[!axis]) * mask_strip_size(engine, axis));
-    return entries;
-}
-
-static void set_square(const CpuEngine *engine, const Square *square, const float *values,
-                       Vec *mask_part) {
-    const int *pixels = engine->path->pixels, factor = engine->path->oversampling;
-    const float *corner = values + (size_t)square->start[0] * pixels[1] + square->start[1];
-    Vec rows[LANES];
-    UNROLLED for (int i = 0; i < LANES; i++) {
-        rows[i] = i < square->size[0] ? load_part(corner + (size_t)i * pixels[1], square->size[1])
-                                      : splat(0);
-    }
-    if (square->axis == AXIS_COLUMNS)
-        transpose(rows);
-    for (int k = 0; k < sample_strips(engine, square); k++)
-        for (int i = 0; i < square->size[square->axis]; i++) {
-            Vec *target = mask_part + 2 * mask_entry(engine, square, k, i);
-            if (factor == 1)
-                *target = rows[i];
-            else
-                for (int lane = 0; lane < LANES; lane++)
-                    (*target)[lane] = rows[i][(k * LANES + lane) / factor];
-        }
-}
-
-static void set_mask(Engine *base, int mask, const float *re, const float *im) {
-    const CpuEngine *engine = (CpuEngine *)base;
-    const int axis = plane_axis(engine, engine->path->mask_planes[mask]);
-    for (int strip = 0; strip < strip_count(engine->path->pixels[!axis]); strip++)
-        for (int first = 0; first < engine->path->pixels[axis]; first += LANES) {
-            const Square square = square_at(engine, axis, strip, first);
-            set_square(engine, &square, re, (Vec *)engine->masks[mask]);
-            set_square(engine, &square, im, (Vec *)engine->masks[mask] + 1);
-        }
-}
-
-static void collect_square(const CpuEngine *engine, const Square *square, int mask, int part,
-                           float *gradient) {
-    const int *pixels = engine->path->pixels, factor = engine->path->oversampling;
-    Vec rows[LANES] = {0};
-    for (int k = 0; k < sample_strips(engine, square); k++)
-        for (int i = 0; i < square->size[square->axis]; i++) {
-            Vec *source = engine->workers->gradients[mask] + part +
-                          gradient_parts(engine->path) * mask_entry(engine, square, k, i);
-            if (factor == 1)
-                rows[i] += *source;
-            else
-                for (int lane = 0; lane < LANES; lane++)
-                    rows[i][(k * LANES + lane) / factor] += (*source)[lane];
-            *source = splat(0);
-        }
-    if (square->axis == AXIS_COLUMNS)
-        transpose(rows);
-    float *corner = gradient + (size_t)square->start[0] * pixels[1] + square->start[1];
-    for (int i = 0; i < square->size[0]; i++)
-        store_part(corner + (size_t)i * pixels[1], rows[i], square->size[1]);
-}
-
-// Into the first worker's. All masks lie in one block.
-static void add_up(Engine *base, int worker) {
-    const CpuEngine *engine = (CpuEngine *)base;
-    const size_t count = entries_a_mask(engine) * gradient_parts(engine->path) *
-                         engine->path->mask_count,
-                 end = share_start(count, worker + 1, base->workers);
-    Vec *sums = engine->workers->gradients[0];
-    for (int other = 1; other < base->workers; other++) {
-        Vec *own = engine->workers[other].gradients[0];
-        for (size_t i = share_start(count, worker, base->workers); i < end; i++) {
-            sums[i] += own[i];
-            own[i] = splat(0);
-        }
-    }
-}
-
-static void collect(Engine *base, int mask, int part, float *gradient) {
-    const CpuEngine *engine = (CpuEngine *)base;
-    const int axis = plane_axis(engine, engine->path->mask_planes[mask]);
-    for (int strip = 0; strip < strip_count(engine->path->pixels[!axis]); strip++)
-        for (int first = 0; first < engine->path->pixels[axis]; first += LANES) {
-            const Square square = square_at(engine, axis, strip, first);
-            collect_square(engine, &square, mask, part, gradient);
-        }
-}
-
 static const EngineOps OPS = {
-    set_mask,
+    KERNEL_NAME(set_mask),
     KERNEL_NAME(enter),
     KERNEL_NAME(forward),
     KERNEL_NAME(detect),
@@ -131,8 +16,8 @@ static const EngineOps OPS = {
     KERNEL_NAME(deliver),
     KERNEL_NAME(reflect),
     KERNEL_NAME(backward),
-    add_up,
-    collect,
+    KERNEL_NAME(add_up),
+    KERNEL_NAME(collect),
     NULL,
 };
 
@@ -226,7 +111,6 @@ Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path) {
         .path = path,
         .samples = {path->pixels[0] * path->oversampling, path->pixels[1] * path->oversampling},
         .separable = !path->gaps[0]->plane,
-
     };
     engine->prefetches = 8.0 * engine->samples[0] * engine->samples[1] > CACHED_FIELD_BYTES;
     // Passing a cached field between cores costs more than a second core saves.

@@ -1,4 +1,4 @@
-// What the CPU engine's set-up (engine.c) and its passes (passes.c) share.
+// What the CPU engine's set-up (engine.c), its masks (mask_strips.c) and its passes share.
 //
 // Between calls a field is half-way across a gap: one axis is done. The next pass finishes that
 // gap, applies a mask and begins the next gap, all on one strip while it is in the first-level
@@ -57,9 +57,20 @@ INLINE size_t mask_strip_size(const CpuEngine *engine, int axis) {
     return (size_t)(engine->plans[axis].occupied / engine->path->oversampling);
 }
 
+INLINE size_t entries_a_mask(const CpuEngine *engine) {
+    size_t entries = 0;
+    for (int axis = 0; axis < 2; axis++)
+        entries = MAX(entries, strip_count(engine->samples[!axis]) * mask_strip_size(engine, axis));
+    return entries;
+}
+
 INLINE size_t point_offset(const Field *field, int axis, int point) {
     return (size_t)(field_point(field, axis, 0, point) - field->points) * sizeof(ComplexVec);
 }
+
+void KERNEL_NAME(set_mask)(Engine *base, int mask, const float *re, const float *im);
+void KERNEL_NAME(add_up)(Engine *base, int worker);
+void KERNEL_NAME(collect)(Engine *base, int mask, int part, float *gradient);
 
 void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int count);
 void KERNEL_NAME(forward)(Engine *base, int worker, const Stage *stage);

@@ -57,6 +57,17 @@ INLINE Vec choose(IntVec condition, Vec if_true, Vec if_false) {
     return (Vec)((condition & (IntVec)if_true) | (~condition & (IntVec)if_false));
 }
 
+// Lane i takes value[lanes[i]].
+INLINE Vec permute(Vec value, IntVec lanes) {
+#if LANES == 16
+    return _mm512_permutexvar_ps((__m512i)lanes, value);
+#elif LANES == 8
+    return _mm256_permutevar8x32_ps(value, (__m256i)lanes);
+#else
+    return (Vec){value[lanes[0]], value[lanes[1]], value[lanes[2]], value[lanes[3]]};
+#endif
+}
+
 // The first `count` floats, at any alignment; other lanes are zero.
 INLINE Vec load_part(const float *source, size_t count) {
     Vec value = {0};
