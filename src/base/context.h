@@ -7,6 +7,9 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+// A list of names that ends with NULL.
+#define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 enum { MAX_THREADS = 1024, MESSAGE_SIZE = 2048 };
 
 typedef enum { STATUS_OK, STATUS_FAILURE, STATUS_BAD_INPUT, STATUS_INTERRUPTED } Status;

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 enum { ROWS_SAMPLED = 2000, NO_COLUMN = -1 };
 
 typedef struct {
@@ -58,8 +56,8 @@ static bool find_label_column(Context *context, Reader *reader, int features) {
     const Table *table = &reader->table;
     const int first = reader->index_column == 0, last = table->columns - 1,
               count = table->columns - (reader->index_column >= 0);
-    reader->label_column = table_find(table, NAMES("label", "labels", "class", "class_name",
-                                                   "target", "category", "species", "digit"));
+    reader->label_column = table_find(table, NAME_LIST("label", "labels", "class", "class_name",
+                                                       "target", "category", "species", "digit"));
     if (reader->label_column >= 0 || count == features)
         return true;
     const bool pixel_ends[2] = {table->names && is_pixel_name(table->names[first]),
@@ -76,7 +74,7 @@ static bool find_label_column(Context *context, Reader *reader, int features) {
     reader->label_column = at_last ? last : first;
     if (at_first != at_last || (!at_first && !table->names && image_side_of_row(count - 1)))
         return true;
-    reader->label_column = table_find(table, NAMES("y"));
+    reader->label_column = table_find(table, NAME_LIST("y"));
     return reader->label_column >= 0 ||
            REFUSE(context,
                   "%s: cannot tell which column holds the labels; name it 'label' in a header",
@@ -241,7 +239,7 @@ bool table_set_read(Arena *arena, const char *path, int features, Samples *sampl
     for (int thread = 0; thread < context->threads; thread++)
         TRY(reader->rows[thread] = table_row_create(&scratch, table));
     reader->index_column =
-        table_find(table, NAMES("id", "index", "unnamed: 0", "")) == 0 ? 0 : NO_COLUMN;
+        table_find(table, NAME_LIST("id", "index", "unnamed: 0", "")) == 0 ? 0 : NO_COLUMN;
     TRY(find_label_column(context, reader, features));
     TRY(reader->left_out = NEW(&scratch, bool, table->columns));
     leave_out_columns(context, reader);

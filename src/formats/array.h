@@ -7,6 +7,7 @@
 #include <complex.h>
 
 enum { MAX_RANK = 4 };
+enum { MOST_DEFLATE_RATIO = 1032 }; // a file that claims to unzip further is damaged
 
 typedef enum {
     TYPE_BOOL,

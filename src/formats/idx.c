@@ -9,8 +9,6 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-static const double MOST_DEFLATE_RATIO = 1032;
-
 static void close_file(void *file) {
     gzclose(file);
 }

@@ -6,7 +6,6 @@
 #include <zip.h>
 
 enum { MOST_ARRAYS = 100000 };
-static const double MOST_DEFLATE_RATIO = 1032;
 
 static void discard(void *zip) {
     zip_discard(zip);

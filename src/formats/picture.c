@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BMP_HEADER_SIZE = 54, GREYS = 256, LONGEST_SIDE = 16384 };
+enum { BMP_HEADER_SIZE = 54, GREYS = 256 };
 
 static bool is_bmp(Bytes bytes) {
     return bytes.size >= BMP_HEADER_SIZE && memcmp(bytes.data, "BM", 2) == 0;
@@ -48,9 +48,9 @@ bool picture_decode(Arena *arena, Bytes bytes, Array *pixels) {
     int *shape = pixels->shape;
     if (!stbi_info_from_memory(bytes.data, (int)bytes.size, &shape[1], &shape[0], &shape[2]))
         return REFUSE(context, "a damaged or unsupported picture");
-    if (shape[0] < -LONGEST_SIDE || shape[0] > LONGEST_SIDE || shape[0] == 0 || shape[1] < 1 ||
-        shape[1] > LONGEST_SIDE)
-        return REFUSE(context, "a picture has 1 to %d pixels a side", LONGEST_SIDE);
+    if (shape[0] < -MAX_PICTURE_SIDE || shape[0] > MAX_PICTURE_SIDE || shape[0] == 0 ||
+        shape[1] < 1 || shape[1] > MAX_PICTURE_SIDE)
+        return REFUSE(context, "a picture has 1 to %d pixels a side", MAX_PICTURE_SIDE);
     TRY(is_whole(bytes, abs(shape[0]), shape[1]) ||
         REFUSE(context, "the picture is cut short, or a compressed BMP"));
     pixels->data =

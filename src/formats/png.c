@@ -3,8 +3,6 @@
 #include <png.h>
 #include <string.h>
 
-enum { LONGEST_SIDE = 16384 };
-
 typedef struct {
     Context *context;
     Bytes unread;
@@ -41,7 +39,7 @@ static bool read_pixels(Arena *arena, Reader *reader, Array *pixels) {
     if (setjmp(png_jmpbuf(png)))
         return false;
     png_set_read_fn(png, reader, on_read);
-    png_set_user_limits(png, LONGEST_SIDE, LONGEST_SIDE);
+    png_set_user_limits(png, MAX_PICTURE_SIDE, MAX_PICTURE_SIDE);
     png_read_info(png, info);
     png_set_expand(png);
     png_set_swap(png);

@@ -5,6 +5,8 @@
 #include "base/files.h"
 #include "formats/array.h"
 
+enum { MAX_PICTURE_SIDE = 16384 };
+
 bool png_recognise(Bytes bytes);
 // The stored values, with no gamma applied: uint8 or uint16, [rows, columns, channels]. The
 // channels are grey or red, green and blue, and then alpha if there is any.

@@ -315,7 +315,7 @@ int table_find(const Table *table, const char *const *names) {
 }
 
 bool table_require(Context *context, const Table *table, const char *name, int *column) {
-    *column = table_find(table, (const char *const[]){name, NULL});
+    *column = table_find(table, NAME_LIST(name));
     return *column >= 0 || REFUSE(context, "%s: the header has no column '%s'", table->path, name);
 }
 

@@ -97,7 +97,7 @@ static bool read_heaters(Arena *arena, Chip *chip, const char *path) {
     int code_column;
     TRY(place_table_open(arena, chip, path, ROWS_OF_HEATERS, &places) &&
         table_require(context, &places.table, "code", &code_column));
-    const int volts_column = table_find(&places.table, (const char *const[]){"volts", NULL});
+    const int volts_column = table_find(&places.table, NAME_LIST("volts"));
     for (int i = 0; i < places.table.rows; i++) {
         Place place;
         int code;

@@ -47,8 +47,8 @@ bool gammas_read_file(Chip *chip, const char *path) {
     SCOPED_ARENA(scratch, context);
     PlaceTable places;
     TRY(place_table_open(&scratch, chip, path, ROWS_OF_HEATERS, &places));
-    const int v_pi = table_find(&places.table, (const char *const[]){"v_pi", "vpi", NULL});
-    const int gamma = table_find(&places.table, (const char *const[]){"gamma", NULL});
+    const int v_pi = table_find(&places.table, NAME_LIST("v_pi", "vpi"));
+    const int gamma = table_find(&places.table, NAME_LIST("gamma"));
     if ((gamma < 0) == (v_pi < 0))
         return REFUSE(context, "%s: the header needs one column, gamma or v_pi", path);
     for (int i = 0; i < places.table.rows; i++) {

@@ -13,7 +13,7 @@ const char *const FAMILY_NAMES[] = {"diffractive", "mesh", NULL};
 #define LENGTH(field, fallback, low, high) KIND_LENGTH, field, fallback, low, high, NULL
 #define CHOICE(field, fallback, names) KIND_CHOICE, field, fallback, 0, 0, names
 #define FLAG(field, fallback) KIND_FLAG, field, fallback, 0, 0, NULL
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 #define AT(field) offsetof(Spec, field)
 #define TASK(field) offsetof(TaskSpec, field)
 
@@ -69,13 +69,13 @@ const Key KEYS[] = {
     {"input.size", FOR_DIFFRACTIVE, INTEGER(AT(input.size), "auto", 1, MOST_PIXELS),
      "pixels a side that an image is enlarged to; auto is 42% of the grid"},
     {"input.encoding", FOR_DIFFRACTIVE,
-     CHOICE(AT(input.encoding), "intensity", NAMES("amplitude", "intensity", "phase")),
+     CHOICE(AT(input.encoding), "intensity", NAME_LIST("amplitude", "intensity", "phase")),
      "a pixel x becomes the field x, sqrt(x) or exp(i pi x)"},
 
-    {"readout.arms", OPTICS, CHOICE(AT(readout.arms), "combined", NAMES("combined", "gated")),
+    {"readout.arms", OPTICS, CHOICE(AT(readout.arms), "combined", NAME_LIST("combined", "gated")),
      "combined sums all arms; gated opens only the task's own"},
     {"readout.detectors", FOR_DIFFRACTIVE,
-     CHOICE(AT(readout.detectors), "shared", NAMES("shared", "per_task")),
+     CHOICE(AT(readout.detectors), "shared", NAME_LIST("shared", "per_task")),
      "one set for all tasks, or one set each"},
     {"readout.differential", FOR_DIFFRACTIVE, FLAG(AT(readout.differential), "false"),
      "two detectors a class, scored (plus - minus) / (plus + minus)"},
@@ -102,7 +102,7 @@ const Key KEYS[] = {
     {"tasks.name", FOR_ALL, KIND_NAME, TASK(name), NULL, 0, 0, NULL, "what results call the task"},
     {"tasks.data", FOR_ALL | ADJUSTABLE, KIND_DATA, TASK(data), NULL, 0, 0, NULL,
      "mnist, fashion-mnist, drawn-digits (generated), or a path"},
-    {"tasks.decide", FOR_DIFFRACTIVE, CHOICE(TASK(decide), "max", NAMES("max", "min")),
+    {"tasks.decide", FOR_DIFFRACTIVE, CHOICE(TASK(decide), "max", NAME_LIST("max", "min")),
      "the brightest or the darkest detector wins"},
     {"tasks.weight", FOR_ALL, NUMBER(TASK(weight), "1", 1e-6, 1e6), "of this task's loss"},
     {"tasks.jitter", FOR_MESH, NUMBER(TASK(jitter), "auto", 0, 1),
@@ -113,7 +113,7 @@ const Key KEYS[] = {
 
     {"train.method", FOR_MESH,
      CHOICE(AT(train.method), "direct",
-            NAMES("direct", "roq", "roq_pgl", "iterative", "naive", "float")),
+            NAME_LIST("direct", "roq", "roq_pgl", "iterative", "naive", "float")),
      "direct trains the phases; the others are those of Gu et al."},
     {"train.from", FOR_DIFFRACTIVE, KIND_PATH, AT(train.from), "none", 0, 0, NULL,
      "an earlier run whose masks are the start"},
@@ -150,7 +150,7 @@ const Key KEYS[] = {
     {"train.validation", FOR_ALL, NUMBER(AT(train.validation), "0.05", 0, 0.9),
      "share of the training data that is held out for the history"},
     {"train.loss", FOR_DIFFRACTIVE,
-     CHOICE(AT(train.loss), "cross_entropy", NAMES("cross_entropy", "paper")),
+     CHOICE(AT(train.loss), "cross_entropy", NAME_LIST("cross_entropy", "paper")),
      "paper is the squared error of a log-softmax (Li et al., Eq. 5-6)"},
     {"train.temperature", FOR_DIFFRACTIVE, NUMBER(AT(train.temperature), "auto", 1e-6, 1e6),
      "scale from readings to logits; higher accepts a fainter contrast"},
@@ -213,7 +213,7 @@ const Key KEYS[] = {
      "of a grey value; auto is 8, or what masks.response needs"},
     {"slm.grey_2pi", EXPORT, NUMBER(AT(slm.grey_2pi), "auto", 2, 1e6),
      "the grey that would give 2 pi; auto is one past the highest"},
-    {"slm.direction", EXPORT, CHOICE(AT(slm.direction), "rising", NAMES("rising", "falling")),
+    {"slm.direction", EXPORT, CHOICE(AT(slm.direction), "rising", NAME_LIST("rising", "falling")),
      "what the delay does as the grey rises"},
     {"slm.flatness", EXPORT, KIND_PATH, AT(slm.flatness), "none", 0, 0, NULL,
      "the vendor's flatness map, a PNG or BMP of the panel's size"},
@@ -221,7 +221,8 @@ const Key KEYS[] = {
      "stl: thickness under the steps; auto is a hundredth of the width"},
     {"plate.frame", EXPORT, LENGTH(AT(plate.frame), "auto", 1e-9, 1),
      "width of the border that holds the marks; auto is a sixteenth of the width"},
-    {"plate.mask_set", EXPORT, CHOICE(AT(plate.mask_set), "binary", NAMES("binary", "multilevel")),
+    {"plate.mask_set", EXPORT,
+     CHOICE(AT(plate.mask_set), "binary", NAME_LIST("binary", "multilevel")),
      "gds: a layer for each etch, or for each depth"},
 };
 

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const double LARGEST_PHASE = 16 * PI;
 
 bool response_add(Context *context, Response *response, ResponseRow row) {
@@ -64,14 +62,14 @@ static bool find_columns(Context *context, const Table *table, Columns *columns)
         return table->columns <= 3 ||
                REFUSE(context, "%s: %d columns and no header; name them grey, phase and amplitude",
                       table->path, table->columns);
-    columns->grey = table_find(table, NAMES("grey", "gray", "grey_level", "gray_level",
-                                            "grey_value", "gray_value", "level"));
+    columns->grey = table_find(table, NAME_LIST("grey", "gray", "grey_level", "gray_level",
+                                                "grey_value", "gray_value", "level"));
     columns->phase =
-        table_find(table, NAMES("phase", "phase_rad", "phase_deg", "phase_shift", "radians"));
-    columns->amplitude = table_find(table, NAMES("amplitude", "amp"));
+        table_find(table, NAME_LIST("phase", "phase_rad", "phase_deg", "phase_shift", "radians"));
+    columns->amplitude = table_find(table, NAME_LIST("amplitude", "amp"));
     if (columns->amplitude < 0)
         columns->is_power =
-            (columns->amplitude = table_find(table, NAMES("intensity", "power"))) >= 0;
+            (columns->amplitude = table_find(table, NAME_LIST("intensity", "power"))) >= 0;
     // An unknown third column may well be the amplitude, and must not be dropped.
     if (columns->grey < 0 || columns->phase < 0 || (columns->amplitude < 0 && table->columns > 2))
         return REFUSE(context, "%s: name the columns grey, phase, and amplitude or intensity",

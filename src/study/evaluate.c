@@ -6,14 +6,15 @@
 #include <math.h>
 #include <string.h>
 
-static const char TASK_RULE[] = "task rule";
+static const char TASK_RULE[] = "task rule", DATA_CHECKSUM[] = "data_crc32";
 enum { LEAST_RULE_SAMPLES = 200, RULE_SAMPLES = 3000, MOST_DETAILED_CLASSES = 100 };
 
-// The data is read only once a result turns out not to be kept.
+// The data is read when it is first needed.
 typedef struct {
     Arena *arena;
     Run *run;
     const Splits *splits;
+    bool lacks_data;
 } Study;
 
 static bool load_data(Study *study, DataNeed need) {
@@ -24,6 +25,30 @@ static bool load_data(Study *study, DataNeed need) {
     TRY(splits && task_data_for_model(study->arena, model, need, splits));
     study->splits = splits;
     return true;
+}
+
+static json_int_t test_checksum(const Study *study) {
+    uint32_t checksum = 0;
+    for (int task = 0; task < study->run->model->spec.task_count; task++)
+        checksum = samples_checksum(&study->splits[task].test, checksum);
+    return checksum;
+}
+
+// A kept score holds unless the test data can be read, and has changed.
+static json_t *kept_score(Study *study, const View *view) {
+    json_t *kept = run_recall(study->run, view->name);
+    const json_t *checksum = json_object_get(kept, DATA_CHECKSUM);
+    if (!checksum || study->lacks_data)
+        return kept;
+    if (load_data(study, NEED_TEST))
+        return json_integer_value(checksum) == test_checksum(study) ? kept : NULL;
+    Context *context = study->arena->context;
+    TRY(context->status == STATUS_BAD_INPUT);
+    context_note(context,
+                 "giving the scores that the run has kept, since the data cannot be read: %s",
+                 context->message);
+    study->lacks_data = true;
+    return kept;
 }
 
 // Never the test split: where the validation split is too small, training samples serve.
@@ -102,16 +127,18 @@ static json_t *score_view(Study *study, const View *view, bool fits_rule) {
         if (model->shapes[task].classes <= MOST_DETAILED_CLASSES)
             json_object_set_new(details, model->spec.tasks[task].name,
                                 detail_by_class(study->arena, model, &queries[task]));
+    json_object_set_new(result, DATA_CHECKSUM, json_integer(test_checksum(study)));
     TRY(run_keep(run, view->name, result));
     return result;
 }
 
 // A copy, which the caller may change.
 static json_t *view_scores(Study *study, const View *view, bool fits_rule) {
-    json_t *result = run_recall(study->run, view->name);
+    json_t *result = kept_score(study, view);
     TRY(result || (result = score_view(study, view, fits_rule)));
     TRY(result = json_hold(study->arena, json_deep_copy(result)));
     json_object_del(result, "by_class");
+    json_object_del(result, DATA_CHECKSUM);
     return result;
 }
 
@@ -136,7 +163,7 @@ static json_t *score_other_data(Arena *arena, Model *model, const Override *data
 json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count) {
     Model *model = run->model;
     json_t *result = data_count > 0 ? score_other_data(arena, model, data, data_count)
-                                    : view_scores(&(Study){arena, run, NULL}, &model->view, false);
+                                    : view_scores(&(Study){arena, .run = run}, &model->view, false);
     TRY(result);
     model->ops->describe(model, result);
     return result;
@@ -144,7 +171,7 @@ json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count) {
 
 json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits) {
     const Model *model = run->model;
-    Study study = {arena, run, splits};
+    Study study = {arena, run, .splits = splits};
     json_t *result = view_scores(&study, &model->view, splits && task_rule_applies(model));
     TRY(result);
     model->ops->describe(model, result);
@@ -159,14 +186,14 @@ json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits) {
 
 json_t *evaluate_by_class(Arena *arena, Run *run) {
     const View *view = &run->model->view;
-    json_t *kept = json_object_get(run_recall(run, view->name), "by_class");
-    return kept ? kept
-                : json_object_get(score_view(&(Study){arena, run, NULL}, view, false), "by_class");
+    Study study = {arena, .run = run};
+    json_t *kept = json_object_get(kept_score(&study, view), "by_class");
+    return kept ? kept : json_object_get(score_view(&study, view, false), "by_class");
 }
 
 json_t *evaluate_task_rule(Arena *arena, Run *run) {
     if (!run_recall(run, TASK_RULE))
-        TRY(score_view(&(Study){arena, run, NULL}, &run->model->view, true));
+        TRY(score_view(&(Study){arena, .run = run}, &run->model->view, true));
     return run_recall(run, TASK_RULE);
 }
 
@@ -176,21 +203,21 @@ static double largest_accuracy_change(json_t *first, json_t *second) {
     double largest = 0;
     json_object_foreach(json_object_get(first, "tasks"), name, score) {
         const json_t *other = json_object_get(json_object_get(second, "tasks"), name);
-        largest = fmax(largest, fabs(json_number_value(json_object_get(score, "accuracy")) -
-                                     json_number_value(json_object_get(other, "accuracy"))));
+        largest = fmax(largest,
+                       fabs(json_number_at(score, "accuracy") - json_number_at(other, "accuracy")));
     }
     return largest;
 }
 
 json_t *audit(Arena *arena, Run *run, bool thorough) {
     const Model *model = run->model;
-    Study study = {arena, run, NULL};
+    Study study = {arena, .run = run};
     View views[MAX_VIEWS];
     const int count = model->ops->views(model, views);
     json_t *result = json_hold(arena, json_pack("{s:[]}", "views")), *truth = NULL;
     TRY(result);
     for (const View *view = views; view < views + count; view++) {
-        if (!thorough && view->fineness > model->true_view.fineness && !run_recall(run, view->name))
+        if (!thorough && view->fineness > model->true_view.fineness && !kept_score(&study, view))
             continue;
         json_t *row = view_scores(&study, view, false);
         TRY(row);

@@ -182,3 +182,19 @@ def test_names_stay_text(tmp_path):
     with open(tmp_path / "run/history.csv") as file:
         assert f"loss.{name}" in next(csv.reader(file))
     assert len(list((tmp_path / "run/masks").iterdir())) == 3
+
+
+def test_a_kept_score_follows_changed_test_data(tmp_path):
+    trained = optonn("train", write_spec(tmp_path), "--out", tmp_path / "run")["tasks"]
+    record = tmp_path / "run/run.json"
+    written = record.stat().st_ino
+    assert optonn("eval", record.parent)["tasks"] == trained
+    assert record.stat().st_ino == written  # the score was reused
+    shutil.rmtree(tmp_path / "first")
+    write_set(tmp_path / "first", test=45)
+    assert optonn("eval", record.parent)["tasks"]["first"]["samples"] == 45
+    assert {v["tasks"]["first"]["samples"] for v in optonn("audit", record.parent)["views"]} == {45}
+    shutil.rmtree(tmp_path / "first")
+    done = execute("eval", record.parent, "--json")
+    assert json.loads(done.stdout)["tasks"]["first"]["samples"] == 45
+    assert "kept" in done.stderr
