@@ -20,7 +20,8 @@ typedef struct {
     const MeshLayout *layout;
     int block_columns, block_count; // of the layer
     int first;                      // block of this group
-    float *work;                    // `mesh_work_size` floats, kept from a build to its gradient
+    float *kept;                    // from a build to its gradient
+    float *scratch;                 // which groups may share, if they never run at once
 } BlockGroup;
 
 // One draw of a chip. All zero is a perfect one.
@@ -47,9 +48,13 @@ typedef struct {
     void (*project)(const BlockGroup *group, const BlockArrays *values);
 } MeshKernels;
 
-static inline size_t mesh_work_size(const MeshLayout *layout, int lanes) {
-    return (size_t)lanes * (7 * (size_t)layout->size * layout->size + 8 * (size_t)layout->count +
-                            2 * (size_t)layout->size);
+// Both in floats a lane.
+static inline size_t mesh_kept_size(const MeshLayout *layout) {
+    return 2 * (size_t)layout->size * (layout->size + 1) + 6 * (size_t)layout->count;
+}
+
+static inline size_t mesh_scratch_size(const MeshLayout *layout) {
+    return 5 * (size_t)layout->size * layout->size + 2 * (size_t)layout->count;
 }
 
 #endif

@@ -5,6 +5,35 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+static double job_cost(const BlockJob *job) {
+    const double size = job->group.layout->size;
+    return square(size) * (size + 16);
+}
+
+// Neighbouring groups share cache lines, so each thread takes a run of them.
+static bool share_jobs(Arena *arena, Blocks *blocks) {
+    blocks->share_count = MIN(arena->context->threads, blocks->count);
+    TRY(blocks->share_starts = NEW(arena, int, blocks->share_count + 1));
+    double left = 0;
+    for (int job = 0; job < blocks->count; job++)
+        left += job_cost(&blocks->jobs[job]);
+    for (int share = 0, end = 0; share < blocks->share_count; blocks->share_starts[++share] = end) {
+        const int first = end, others = blocks->share_count - 1 - share;
+        const double left_to_others = left * others / (others + 1);
+        size_t size = 0;
+        do {
+            size = MAX(size, mesh_scratch_size(blocks->jobs[end].group.layout));
+            left -= job_cost(&blocks->jobs[end++]);
+        } while (end < blocks->count - others &&
+                 left - job_cost(&blocks->jobs[end]) / 2 > left_to_others);
+        float *scratch = NEW(arena, float, size * blocks->kernels->lanes);
+        TRY(scratch);
+        for (int job = first; job < end; job++)
+            blocks->jobs[job].group.scratch = scratch;
+    }
+    return true;
+}
+
 bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
     *blocks = (Blocks){chip, .kernels = kernel_set(arena->context)->mesh};
     const int lanes = blocks->kernels->lanes;
@@ -14,16 +43,23 @@ bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
     TRY(job);
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index];
-        const size_t each = mesh_work_size(&layer->layout, lanes);
-        float *work = NEW(arena, float, each *divide_up(layer->block_count, lanes));
-        TRY(work);
-        for (int first = 0; first < layer->block_count; first += lanes, work += each)
-            *job++ =
-                (BlockJob){index,
-                           {&layer->layout, layer->block_columns, layer->block_count, first, work},
-                           chip_arrays(chip, index, chip->base.state)};
+        const size_t each = mesh_kept_size(&layer->layout) * lanes;
+        float *kept = NEW(arena, float, each *divide_up(layer->block_count, lanes));
+        TRY(kept);
+        for (int first = 0; first < layer->block_count; first += lanes, kept += each)
+            *job++ = (BlockJob){
+                index,
+                {&layer->layout, layer->block_columns, layer->block_count, first, .kept = kept},
+                chip_arrays(chip, index, chip->base.state)};
     }
-    return true;
+    return share_jobs(arena, blocks);
+}
+
+void blocks_each(const Blocks *blocks, BlockTask *task, void *user) {
+#pragma omp for
+    for (int share = 0; share < blocks->share_count; share++)
+        for (int job = blocks->share_starts[share]; job < blocks->share_starts[share + 1]; job++)
+            task(blocks, job, user);
 }
 
 float chip_gain_step(const Chip *chip, int layer) {
@@ -55,12 +91,15 @@ void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_n
                            weights + blocks->chip->layers[own->layer].start[SECTION_WEIGHTS], NULL);
 }
 
+static void build_with_noise(const Blocks *blocks, int job, void *weights) {
+    blocks_build(blocks, job, FROM_PHASES, true, weights);
+}
+
 void blocks_build_drawn(Blocks *blocks, int draw, float *weights) {
     const Model *model = &blocks->chip->base;
     blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, draw), draw > 0);
-#pragma omp parallel for num_threads(model->context->threads) schedule(static, 1)
-    for (int job = 0; job < blocks->count; job++)
-        blocks_build(blocks, job, FROM_PHASES, true, weights);
+#pragma omp parallel num_threads(model->context->threads)
+    blocks_each(blocks, build_with_noise, weights);
 }
 
 static void scatter(const double *values, size_t count, float *array, size_t blocks, size_t block) {

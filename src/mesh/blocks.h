@@ -15,10 +15,15 @@ typedef struct {
     const MeshKernels *kernels;
     int count;
     BlockJob *jobs;
+    int share_count, *share_starts; // runs of jobs, each for one thread at a time
     ChipDraw draws[MAX_LAYERS];
 } Blocks;
 
+typedef void BlockTask(const Blocks *blocks, int job, void *user);
+
 bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks);
+// Shares the jobs among the threads of a parallel region, all of which must call it.
+void blocks_each(const Blocks *blocks, BlockTask *task, void *user);
 // Draws a chip with `noise_share` of the spec's noise.
 void blocks_draw(Blocks *blocks, RandomKey key, double noise_share);
 // `weights` holds every layer, like the state's first section.

@@ -155,9 +155,9 @@ static double noise_share(const Chip *chip, const Step *step) {
     return 1 - (1 - chip->base.spec.train.cooling) * (double)stage / (COOLING_STAGES - 1);
 }
 
-static void build_for_step(const Chip *chip, int job) {
-    const ChipLearner *learner = chip->learner;
-    const Blocks *blocks = &learner->blocks;
+static void build_for_step(const Blocks *blocks, int job, void *user) {
+    const Chip *chip = blocks->chip;
+    const ChipLearner *learner = user;
     if (is_roq(learner->method))
         blocks->kernels->decompose(&blocks->jobs[job].group, &blocks->jobs[job].values,
                                    &chip->heater);
@@ -165,6 +165,15 @@ static void build_for_step(const Chip *chip, int job) {
         blocks_build(blocks, job, FROM_PHASES, false, learner->clean_weights);
     blocks_build(blocks, job, learner->method == RECIPE_ITERATIVE ? FROM_FACTORS : FROM_PHASES,
                  true, learner->weights);
+}
+
+static void find_block_gradient(const Blocks *blocks, int job, void *gradient) {
+    const BlockJob *own = &blocks->jobs[job];
+    const BlockArrays gradients = chip_arrays(blocks->chip, own->layer, gradient);
+    blocks->kernels->gradient(&own->group, &own->values,
+                              blocks->chip->learner->method == RECIPE_DIRECT ? FROM_PHASES
+                                                                             : FROM_FACTORS,
+                              &blocks->draws[own->layer], &gradients);
 }
 
 static void sum_shares(const ChipLearner *learner, size_t count, int part, float *gradient) {
@@ -179,15 +188,14 @@ bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *talli
     Chip *chip = (Chip *)model;
     ChipLearner *learner = chip->learner;
     Blocks *blocks = &learner->blocks;
-    const int jobs = learner->method == RECIPE_FLOAT ? 0 : blocks->count;
+    const bool of_blocks = learner->method != RECIPE_FLOAT;
     *loss = 0;
     blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index),
                 noise_share(chip, step));
 #pragma omp parallel num_threads(model->context->threads)
     {
-#pragma omp for schedule(static, 1)
-        for (int job = 0; job < jobs; job++)
-            build_for_step(chip, job);
+        if (of_blocks)
+            blocks_each(blocks, build_for_step, learner);
 #pragma omp for
         for (int share = 0; share < learner->share_count; share++)
             learn_share(chip, step, share);
@@ -199,14 +207,8 @@ bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *talli
             *loss = lasso_apply(chip, learner->clean_weights, learner->weights, step_leads(step),
                                 gradient, learner->scratch);
         }
-#pragma omp for schedule(static, 1) nowait
-        for (int job = 0; job < jobs; job++) {
-            const BlockJob *own = &blocks->jobs[job];
-            const BlockArrays gradients = chip_arrays(chip, own->layer, gradient);
-            blocks->kernels->gradient(&own->group, &own->values,
-                                      learner->method == RECIPE_DIRECT ? FROM_PHASES : FROM_FACTORS,
-                                      &blocks->draws[own->layer], &gradients);
-        }
+        if (of_blocks)
+            blocks_each(blocks, find_block_gradient, gradient);
     }
     for (const Share *share = learner->shares; share < learner->shares + learner->share_count;
          share++)
@@ -226,10 +228,19 @@ static int round_at(const ChipLearner *learner, int64_t step, double start, doub
     return (int)fmax(0, fmin(rounds, floor(part * rounds + 1e-9)));
 }
 
+static void project_factors(const Blocks *blocks, int job, void *snaps) {
+    const BlockJob *own = &blocks->jobs[job];
+    blocks->kernels->project(&own->group, &own->values);
+    if (!*(const bool *)snaps)
+        return;
+    blocks->kernels->decompose(&own->group, &own->values, &blocks->chip->heater);
+    blocks->kernels->build(&own->group, &own->values, FROM_PHASES, &(ChipDraw){0}, NULL,
+                           own->values.factors);
+}
+
 void chip_after_update(Model *model, const Step *step) {
     Chip *chip = (Chip *)model;
     const ChipLearner *learner = chip->learner;
-    const Blocks *blocks = &learner->blocks;
     const int64_t done = step->in_stage + 1;
     if (learner->method == RECIPE_FLOAT)
         return;
@@ -242,19 +253,11 @@ void chip_after_update(Model *model, const Step *step) {
         freezing_enforce(chip);
         return;
     }
-    const bool snaps = learner->method == RECIPE_ITERATIVE &&
-                       round_at(learner, done, 0, 1, ITERATIVE_ROUNDS) >
-                           round_at(learner, done - 1, 0, 1, ITERATIVE_ROUNDS);
-#pragma omp parallel for num_threads(model->context->threads) schedule(static, 1)
-    for (int job = 0; job < blocks->count; job++) {
-        const BlockJob *own = &blocks->jobs[job];
-        blocks->kernels->project(&own->group, &own->values);
-        if (!snaps)
-            continue;
-        blocks->kernels->decompose(&own->group, &own->values, &chip->heater);
-        blocks->kernels->build(&own->group, &own->values, FROM_PHASES, &(ChipDraw){0}, NULL,
-                               own->values.factors);
-    }
+    bool snaps = learner->method == RECIPE_ITERATIVE &&
+                 round_at(learner, done, 0, 1, ITERATIVE_ROUNDS) >
+                     round_at(learner, done - 1, 0, 1, ITERATIVE_ROUNDS);
+#pragma omp parallel num_threads(model->context->threads)
+    blocks_each(&learner->blocks, project_factors, &snaps);
 }
 
 bool chip_finish(Model *model) {

@@ -22,6 +22,8 @@ static void eliminate(Builder *builder, int a, int b, Elimination step) {
     const int index = builder->from_input + builder->from_output;
     step.mzi = step.of_rows ? layout->count - ++builder->from_output : builder->from_input++;
     layout->mzis[step.mzi] = (Mzi){a, .b = b};
+    step.first = step.clears_a ? 0 : step.line;
+    step.count = step.clears_a ? step.line + 1 : layout->size - step.line;
     layout->eliminations[index] = step;
 }
 
@@ -80,11 +82,23 @@ static bool place_mzis(Context *context, MeshLayout *layout) {
     return true;
 }
 
+static void trace_inputs(MeshLayout *layout) {
+    int low[MAX_MESH_SIZE], high[MAX_MESH_SIZE];
+    for (int wire = 0; wire < layout->size; wire++)
+        low[wire] = high[wire] = wire;
+    for (Mzi *mzi = layout->mzis; mzi < layout->mzis + layout->count; mzi++) {
+        mzi->first_input = low[mzi->a] = low[mzi->b] = MIN(low[mzi->a], low[mzi->b]);
+        high[mzi->a] = high[mzi->b] = MAX(high[mzi->a], high[mzi->b]);
+        mzi->inputs = high[mzi->a] + 1 - mzi->first_input;
+    }
+}
+
 bool mesh_layout_create(Arena *arena, Topology topology, int size, MeshLayout *layout) {
     const int count = size * (size - 1) / 2;
     *layout = (MeshLayout){size, count, 0, NEW(arena, Mzi, count), NEW(arena, Elimination, count)};
     TRY(layout->mzis && layout->eliminations);
     order_mzis(topology, layout);
+    trace_inputs(layout);
     return place_mzis(arena->context, layout);
 }
 

@@ -15,8 +15,9 @@ extern const char *const TOPOLOGY_NAMES[TOPOLOGY_COUNT + 1];
 enum { MAX_MESH_SIZE = 2048, MAX_NEIGHBOURS = 6 };
 
 typedef struct {
-    int a, b;   // wires, a < b
-    int column; // the earliest that it can stand on the chip
+    int a, b;                // wires, a < b
+    int column;              // the earliest that it can stand on the chip
+    int first_input, inputs; // those whose light can reach it
     int neighbour_count, neighbours[MAX_NEIGHBOURS];
 } Mzi;
 
@@ -24,8 +25,9 @@ typedef struct {
 typedef struct {
     int mzi;
     bool of_rows;
-    bool clears_a; // rather than b
-    int line;      // the entry's other index
+    bool clears_a;    // rather than b
+    int line;         // the entry's other index
+    int first, count; // the part of the two lines that earlier steps have not cleared
 } Elimination;
 
 typedef struct {

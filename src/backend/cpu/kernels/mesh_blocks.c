@@ -16,7 +16,7 @@ typedef struct {
     Vec *gains, *gain_responses;
 } Work;
 
-static Work work_of(const BlockGroup *group) {
+INLINE Work work_of(const BlockGroup *group) {
     const MeshLayout *layout = group->layout;
     Work work = {layout,
                  layout->size,
@@ -25,23 +25,26 @@ static Work work_of(const BlockGroup *group) {
                  (size_t)layout->size * layout->size,
                  (size_t)group->block_count,
                  (size_t)MIN(LANES, group->block_count - group->first),
-                 .factors = (Vec *)group->work};
-    work.slopes = work.factors + 2 * work.area;
+                 .factors = (Vec *)group->kept,
+                 .slopes = (Vec *)group->scratch};
+    work.turns = (ComplexVec *)(work.factors + 2 * work.area);
+    work.responses = (Vec *)(work.turns + 2 * work.count);
+    work.gains = work.responses + 2 * work.count;
+    work.gain_responses = work.gains + work.size;
     for (int i = 0; i < 3; i++)
         work.spare[i] = work.slopes + (2 + i) * work.area;
-    work.turns = (ComplexVec *)(work.spare[2] + work.area);
-    work.responses = (Vec *)(work.turns + 2 * work.count);
-    work.phases = work.responses + 2 * work.count;
-    work.gains = work.phases + 2 * work.count;
-    work.gain_responses = work.gains + work.size;
+    work.phases = work.spare[2] + work.area;
     return work;
 }
 
+// Items lie far apart, so each access also asks for the next group's.
 INLINE Vec load(const Work *work, const float *array, size_t item) {
+    __builtin_prefetch(array + item * work->blocks + work->first + 2 * LANES - 1, 0, 2);
     return load_part(array + item * work->blocks + work->first, work->lanes);
 }
 
 INLINE void store(const Work *work, float *array, size_t item, Vec value) {
+    __builtin_prefetch(array + item * work->blocks + work->first + 2 * LANES - 1, 1, 2);
     store_part(array + item * work->blocks + work->first, value, work->lanes);
 }
 
@@ -67,8 +70,9 @@ INLINE IntVec draw_index(const Work *work, int item) {
 INLINE void rotate(Vec *a, Vec *b, size_t step, int count, Vec cosine, Vec sine) {
     for (size_t i = 0; i < count * step; i += step) {
         const Vec old = a[i];
-        a[i] = cosine * old + sine * b[i];
-        b[i] = cosine * b[i] - sine * old;
+        const Vec other = b[i];
+        a[i] = cosine * old + sine * other;
+        b[i] = cosine * other - sine * old;
     }
 }
 
@@ -147,7 +151,8 @@ static void decompose(const BlockGroup *group, const BlockArrays *values, const 
             const ComplexVec turn = {choose(squared > 1e-28F, x * scale, splat(1)),
                                      choose(squared > 1e-28F, y * scale, splat(0))};
             work.turns[factor * work.count + step->mzi] = turn;
-            rotate(a, b, along, work.size, turn.re, turn.im);
+            rotate(a + step->first * along, b + step->first * along, along, step->count, turn.re,
+                   turn.im);
         }
     }
     for (size_t factor = 0; factor < 2; factor++) {
@@ -220,9 +225,11 @@ static void rebuild(const Work *work, const float *signs) {
         const ComplexVec *turns = work->turns + factor * work->count;
         for (size_t i = 0; i < n; i++)
             matrix[i * n + i] = splat(1);
-        for (int i = 0; i < work->count; i++)
-            rotate(matrix + work->layout->mzis[i].a * n, matrix + work->layout->mzis[i].b * n, 1,
-                   work->size, turns[i].re, turns[i].im);
+        for (int i = 0; i < work->count; i++) {
+            const Mzi *mzi = &work->layout->mzis[i];
+            Vec *lit = matrix + mzi->first_input;
+            rotate(lit + mzi->a * n, lit + mzi->b * n, 1, mzi->inputs, turns[i].re, turns[i].im);
+        }
     }
     apply_signs(work, signs, work->factors);
 }
@@ -262,10 +269,11 @@ static void phase_gradient(const Work *work, int factor, const ChipDraw *draw, f
     const int first = factor * work->count;
     Vec *matrix = work->factors + factor * work->area, *slopes = work->slopes + factor * work->area;
     for (int i = work->count - 1; i >= 0; i--) {
-        const size_t a = work->layout->mzis[i].a * n, b = work->layout->mzis[i].b * n;
+        const Mzi *mzi = &work->layout->mzis[i];
+        const size_t a = mzi->a * n + mzi->first_input, b = mzi->b * n + mzi->first_input;
         const ComplexVec turn = work->turns[first + i];
         Vec gained = {0}, lost = {0};
-        for (size_t j = 0; j < n; j++) {
+        for (size_t j = 0; j < (size_t)mzi->inputs; j++) {
             const ComplexVec value = {matrix[a + j], matrix[b + j]},
                              slope = {slopes[a + j], slopes[b + j]};
             const ComplexVec earlier = complex_multiply(value, turn),
