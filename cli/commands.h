@@ -23,7 +23,7 @@ typedef struct {
     unsigned allowed, required;
     onn_status (*run)(Job *job);
     void (*print)(json_t *result);
-    bool shared; // among the ranks of an MPI job
+    bool trains; // or may; such work is shared among the ranks of an MPI job
 } Command;
 
 // Ends with a NULL name.

@@ -55,7 +55,7 @@ void print_simulation(json_t *result) {
     printf("Physics: %s", text(result, "physics"));
     if (number(result, "oversample") > 1)
         printf(", %.0fx oversampled", number(result, "oversample"));
-    printf(". Method: %s (the Fresnel form is %.2g%% off here).\n", text(result, "method"),
+    printf(". Method: %s (the Fresnel form is %.3g%% off here).\n", text(result, "method"),
            100 * number(result, "fresnel_error"));
 }
 

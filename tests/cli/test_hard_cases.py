@@ -4,6 +4,7 @@ import gzip
 import io
 import itertools
 import os
+import re
 import resource
 import shutil
 import struct
@@ -180,3 +181,11 @@ assert locale.str(0.5) == "0,5"
     assert [name for name in point if comma[name] != point[name]] == [
         Path("checkpoint.safetensors")
     ]
+
+
+def test_training_keeps_idle_threads_from_spinning_long(tmp_path):
+    usual = {k: v for k, v in ENVIRONMENT.items() if k != "OMP_WAIT_POLICY"}
+    line = [COMMAND, "train", write_spec(tmp_path), "--out", tmp_path / "run"]
+    done = subprocess.run(line, env=usual | {"OMP_DISPLAY_ENV": "verbose"}, capture_output=True)
+    assert done.returncode == 0
+    assert re.findall(rb"GOMP_SPINCOUNT = '(\d+)'", done.stderr)[-1] == b"2000"

@@ -1,4 +1,4 @@
-// Every kernel set against the double-precision reference, and both against finite differences.
+// Every kernel set against the double-precision reference, and that against finite differences.
 #include "check.h"
 
 #include "backend/gpu/gpu.h"
@@ -8,6 +8,7 @@
 #include "run/run.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SAMPLES = 6, IMAGE_ROWS = 7, IMAGE_COLUMNS = 5, CASE_KEYS = 8 };
@@ -154,7 +155,19 @@ static void check_trial(Arena *arena, int index, const Trial *reference, const c
             fast.loss / reference->loss - 1);
 }
 
-TEST(kernels_match_the_reference_and_finite_differences) {
+TEST(the_reference_matches_finite_differences) {
+    Context context;
+    assert_true(context_init(&context));
+    context.device = DEVICE_REFERENCE;
+    for (int index = 0; index < COUNT_OF(CASES); index++) {
+        SCOPED_ARENA(arena, &context);
+        Trial reference;
+        run_trial(&arena, CASES[index], &reference);
+        check_finite_differences(&arena, index, &reference);
+    }
+}
+
+TEST(kernels_match_the_reference) {
     for (int index = 0; index < COUNT_OF(CASES); index++) {
         Context context;
         assert_true(context_init(&context));
@@ -162,7 +175,6 @@ TEST(kernels_match_the_reference_and_finite_differences) {
         SCOPED_ARENA(arena, &context);
         Trial reference;
         run_trial(&arena, CASES[index], &reference);
-        check_finite_differences(&arena, index, &reference);
         context.device = DEVICE_CPU;
         for (context.isa = 0; context.isa < ISA_COUNT; context.isa++) {
             context.threads = 1 + (index + (int)context.isa) % 2;
@@ -223,9 +235,11 @@ TEST(skipping_easy_samples_is_unbiased) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(kernels_match_the_reference_and_finite_differences),
+        cmocka_unit_test(the_reference_matches_finite_differences),
+        cmocka_unit_test(kernels_match_the_reference),
         cmocka_unit_test(the_gpu_engine_matches_the_reference),
         cmocka_unit_test(skipping_easy_samples_is_unbiased),
     };
+    cmocka_set_skip_filter(getenv("OPTONN_SKIP_TESTS"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
