@@ -15,6 +15,10 @@ Shape = list[tuple[int, int, int]]  # inputs, outputs and block of each layer
 SHAPES: dict[str, Shape] = {
     "paper's network": [(144, 64, 8), (64, 64, 8), (64, 40, 10), (40, 10, 10)],
     "784-400-10": [(784, 400, 16), (400, 10, 16)],
+    **{
+        f"144-64-64-10 in blocks of {k}": [(144, 64, k), (64, 64, k), (64, 10, k)]
+        for k in (4, 32, 64)
+    },
 }
 
 
@@ -122,7 +126,7 @@ class Roq:
 def roq(optonn: Optonn) -> None:
     for name, shape in SHAPES.items():
         layers = [{"outputs": outputs, "block": block} for _, outputs, block in shape]
-        small = shape[0][0] < 200
+        small = shape[0][2] <= 8
         keys = {
             "layers": layers,
             "input.size": math.isqrt(shape[0][0]),

@@ -23,6 +23,7 @@ PARTS = {
     "grid": "mesh.noise_grid",
     "decompose": "mesh.decomposition",
     "features": "features.all_features",
+    "growth": "growth.all_growth",
 }
 # Without these, glibc returns every freed field to the system, and PyTorch runs at half speed.
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(2**31 - 1), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}

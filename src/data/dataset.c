@@ -187,9 +187,9 @@ bool images_read(Arena *arena, const char *path, int features, Images *images) {
     Samples samples;
     TRY(file_map(&scratch, path, &bytes));
     if (npy_recognise(bytes))
-        return (npy_decode(arena, bytes, &array) &&
-                (features ? features_from_array : images_from_array)(arena, &array, images)) ||
-               BLAME(arena->context, "%s", path);
+        return npy_read(arena, path, &array) &&
+               ((features ? features_from_array : images_from_array)(arena, &array, images) ||
+                BLAME(arena->context, "%s", path));
     if (picture_recognise(bytes))
         return picture_read(arena, path, &array) && image_from_picture(arena, &array, images);
     if (!path_ends_with(path, ".csv") && !path_ends_with(path, ".tsv"))

@@ -83,20 +83,22 @@ bool npy_decode(Arena *arena, Bytes bytes, Array *array) {
     if (array_declared_bytes(array) != (double)held)
         return REFUSE(context, "shape %s needs %.0f bytes of data, but the file holds %zu",
                       array_shape_text(array, shape), array_declared_bytes(array), held);
-    TRY(array->data = NEW(arena, char, held));
-    if (*header_value(header, "fortran_order") == 'T')
-        copy_from_fortran_order(bytes.data + start + length, array);
-    else
-        memcpy(array->data, bytes.data + start + length, held);
+    unsigned char *own = (unsigned char *)bytes.data, *values = own + start + length;
+    array->data = values;
+    if (*header_value(header, "fortran_order") == 'T') {
+        TRY(array->data = NEW(arena, char, held));
+        copy_from_fortran_order(values, array);
+    } else if ((uintptr_t)values % sizeof(double complex) != 0) {
+        array->data = memmove(own, values, held);
+    }
     if (big_endian)
         array_swap_bytes(array);
     return true;
 }
 
 bool npy_read(Arena *arena, const char *path, Array *array) {
-    SCOPED_ARENA(scratch, arena->context);
     Bytes bytes;
-    TRY(file_read(&scratch, path, memory_limit() / 3, &bytes));
+    TRY(file_read(arena, path, memory_limit() / 3, &bytes));
     return npy_decode(arena, bytes, array) || BLAME(arena->context, "%s", path);
 }
 

@@ -6,6 +6,7 @@
 #include "formats/array.h"
 
 bool npy_recognise(Bytes bytes);
+// Takes over the bytes, which must be writable and from the same arena.
 bool npy_decode(Arena *arena, Bytes bytes, Array *array);
 bool npy_read(Arena *arena, const char *path, Array *array);
 

@@ -52,7 +52,7 @@ static bool read_entry(Arena *arena, const Npz *npz, int index, Array *array) {
         return REFUSE(context, "%s", zip_strerror(npz->zip));
     TRY(arena_adopt(&scratch, entry, close_entry) &&
         memory_check(context, 2 * (double)status.size, "the array", "use a smaller one"));
-    unsigned char *data = NEW(&scratch, unsigned char, status.size + 1);
+    unsigned char *data = NEW(arena, unsigned char, status.size + 1);
     TRY(data);
     // Reading past the end makes libzip verify the checksum.
     if (zip_fread(entry, data, status.size) != (zip_int64_t)status.size ||

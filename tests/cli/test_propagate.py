@@ -208,3 +208,13 @@ def test_bad_input_writes_nothing(tmp_path, field, options, message):
         refusal("propagate", tmp_path / "in.npy", tmp_path / "out.npy", *geometry, *options),
     )
     assert not (tmp_path / "out.npy").exists()
+
+
+def test_a_header_without_padding(propagate, tmp_path):
+    wanted = propagate(field := rough((5, 7)), 0.1)
+    header = b"{'descr': '<c16', 'fortran_order': False, 'shape': (5, 7)}\n"
+    start = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little")
+    (tmp_path / "odd.npy").write_bytes(start + header + field.tobytes())
+    gap = "--wavelength=532nm", "--pitch=36um", "--distance=0.1m"
+    optonn("propagate", tmp_path / "odd.npy", tmp_path / "out.npy", *gap)
+    assert (np.load(tmp_path / "out.npy") == wanted).all()
