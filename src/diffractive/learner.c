@@ -122,6 +122,21 @@ static bool begin_correction(Arena *arena, Network *network, const TrainingStage
                 arena, network, anchor, network->learner->data, first * batch, (int)count));
 }
 
+// Pixels steer light no further than the grid's highest frequency walks off.
+static void note_short_gaps(const Network *network) {
+    const Spec *spec = &network->base.spec;
+    const int side = MIN(spec->optics.grid[0], spec->optics.grid[1]);
+    double reach = 0;
+    for (int gap = 1; gap <= network_depth(network); gap++)
+        reach += spec->optics.wavelength * network_distance(network, gap) /
+                 (2 * square(spec->optics.pitch));
+    if (reach < side / 2.0)
+        context_note(network->base.context,
+                     "the masks can steer light by only %.1f of the grid's %d pixels, so expect a "
+                     "poor score; lengthen optics.distance",
+                     reach, side);
+}
+
 bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed) {
     Network *network = (Network *)model;
     const Spec *spec = &model->spec;
@@ -129,6 +144,8 @@ bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *da
     const int count = learner_plan(
         model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
     const bool corrected = stage > 0 && stage < count - 1;
+    if (stages[stage].fresh_optimiser)
+        note_short_gaps(network);
     Learner *learner = network->learner = NEW(arena, Learner, 1);
     TRY(learner);
     *learner = (Learner){{arena->context, NULL},

@@ -186,3 +186,10 @@ def test_training_hardens_against_the_noise_that_a_sweep_draws(tmp_path):
         assert points[0]["tasks"]["first"]["mean"] == scores["first"]["accuracy"]
         means.append(np.mean([task["mean"] for task in points[1]["tasks"].values()]))
     assert means[1] > means[0] + 0.05
+
+
+@pytest.mark.parametrize(("distance", "noted"), [("auto", False), ("2mm", True)])
+def test_gaps_too_short_to_steer_light_are_noted(tmp_path, distance, noted):
+    spec = write_spec(tmp_path, optics={"distance": distance})
+    done = execute("train", spec, "--out", tmp_path / "run")
+    assert ("lengthen optics.distance" in done.stderr) == noted
