@@ -26,9 +26,4 @@ void *arena_adopt(Arena *arena, void *resource, void (*release)(void *));
 // Releases everything, newest first. The arena can be used again.
 void arena_release(Arena *arena);
 
-// The bytes that this process may use: the least of the machine's, its cgroup's and its rlimit's.
-double memory_limit(void);
-// Refuses a job that cannot fit before it starts, rather than have the kernel kill it.
-bool memory_check(Context *context, double bytes, const char *job, const char *advice);
-
 #endif

@@ -1,4 +1,5 @@
 // CIFAR-10's binary files: each record is a label and three planes of 32x32.
+#include "base/memory.h"
 #include "data/readers.h"
 
 #include <string.h>

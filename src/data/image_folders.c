@@ -1,4 +1,5 @@
 // A data set of pictures, with a folder for each class.
+#include "base/memory.h"
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "data/readers.h"

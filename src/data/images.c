@@ -1,5 +1,6 @@
 #include "data/images.h"
 
+#include "base/memory.h"
 #include "base/numeric.h"
 
 #include <math.h>

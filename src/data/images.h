@@ -34,7 +34,7 @@ bool features_from_array(Arena *arena, const Array *array, Images *images);
 // The side of the square image that an unnamed row of this many values is taken for, or zero.
 int image_side_of_row(int values);
 
-// Takes the result of `picture_decode`.
+// Takes the result of `picture_read`.
 bool image_from_picture(Arena *arena, const Array *picture, Images *images);
 
 #endif

@@ -1,5 +1,6 @@
 #include "data/resize.h"
 
+#include "base/memory.h"
 #include "base/numeric.h"
 
 #include <cblas.h>

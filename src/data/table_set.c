@@ -1,4 +1,5 @@
 // A data set of tables: each row is a label, and the pixels of an image or plain features.
+#include "base/memory.h"
 #include "base/numeric.h"
 #include "base/parallel.h"
 #include "data/readers.h"

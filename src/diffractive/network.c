@@ -1,5 +1,6 @@
 #include "diffractive/network.h"
 
+#include "base/memory.h"
 #include "base/numeric.h"
 #include "base/random.h"
 #include "diffractive/detectors.h"

@@ -1,6 +1,7 @@
 #include "diffractive/operator.h"
 
 #include "backend/forms.h"
+#include "base/memory.h"
 #include "base/numeric.h"
 #include "base/team.h"
 

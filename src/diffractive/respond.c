@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 
+#include "base/memory.h"
 #include "base/team.h"
 #include "diffractive/operator.h"
 

@@ -29,13 +29,6 @@ Series *chart_add(Arena *arena, Chart *chart, const char *name, int count, bool 
 bool chart_write_svg(Context *context, FILE *stream, const void *content);
 bool chart_write_csv(Context *context, FILE *stream, const void *content);
 
-// Writes any text into HTML or SVG, so that it stays text.
-void markup_write_text(FILE *stream, const char *text);
-
-// One line of SVG text. `attributes` is markup.
-void svg_write_text(FILE *stream, double x, double y, const char *attributes, const char *text);
-void svg_write_start(FILE *stream, int width, int height);
-
 // 1, 2 or 5 times a power of ten, so that a span has a few ticks.
 double chart_tick_step(double span);
 

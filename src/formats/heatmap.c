@@ -1,6 +1,7 @@
 #include "formats/heatmap.h"
 
 #include "base/numeric.h"
+#include "formats/markup.h"
 #include "formats/table.h"
 
 #include <math.h>

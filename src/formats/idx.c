@@ -1,5 +1,6 @@
 #include "formats/idx.h"
 
+#include "base/memory.h"
 #include "base/numeric.h"
 
 #include <arpa/inet.h>

@@ -1,4 +1,5 @@
 #include "formats/npy.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <stdlib.h>

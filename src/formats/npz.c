@@ -1,5 +1,6 @@
 #include "formats/npz.h"
 
+#include "base/memory.h"
 #include "formats/npy.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
 #include "formats/picture.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <stb_image.h>
@@ -38,7 +39,7 @@ static bool is_whole(Bytes bytes, int rows, int columns) {
     return false;
 }
 
-bool picture_decode(Arena *arena, Bytes bytes, Array *pixels) {
+static bool picture_decode(Arena *arena, Bytes bytes, Array *pixels) {
     Context *context = arena->context;
     if (png_recognise(bytes))
         return png_decode(arena, bytes, pixels);

@@ -6,8 +6,7 @@
 
 bool picture_recognise(Bytes bytes);
 
-// As `png_decode`.
-bool picture_decode(Arena *arena, Bytes bytes, Array *pixels);
+// The pixels are as `png_decode` gives them.
 bool picture_read(Arena *arena, const char *path, Array *pixels);
 
 // `greys` is uint8 [rows, columns]. The file has eight bits a pixel, as SLM drivers expect.

@@ -1,4 +1,5 @@
 #include "formats/png.h"
+#include "base/memory.h"
 
 #include <png.h>
 #include <string.h>

@@ -1,6 +1,7 @@
 #include "formats/safetensors.h"
 
 #include "base/files.h"
+#include "base/memory.h"
 
 #include <limits.h>
 #include <string.h>

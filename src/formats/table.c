@@ -1,5 +1,6 @@
 #include "formats/table.h"
 
+#include "base/memory.h"
 #include "base/numeric.h"
 
 #include <csv.h>

@@ -2,6 +2,7 @@
 
 #include "mesh/blocks.h"
 
+#include "base/memory.h"
 #include "mesh/heater_table.h"
 #include "mesh/learner.h"
 #include "mesh/perceptron.h"

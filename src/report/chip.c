@@ -1,4 +1,5 @@
 // The report's sections on a network of meshes.
+#include "formats/markup.h"
 #include "mesh/blocks.h"
 #include "report/page.h"
 

@@ -1,6 +1,7 @@
 // The report's sections on a diffractive network.
 #include "base/numeric.h"
 #include "diffractive/pictures.h"
+#include "formats/markup.h"
 #include "report/page.h"
 #include "run/task_data.h"
 #include "spec/quantity.h"

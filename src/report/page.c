@@ -1,4 +1,5 @@
 #include "report/page.h"
+#include "formats/markup.h"
 
 #include <math.h>
 #include <stdio.h>

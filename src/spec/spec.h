@@ -1,4 +1,4 @@
-// A spec: the network, its tasks and how to train it. `keys.c` describes every field.
+// A spec: the network, its tasks and how to train it. `key_table.c` describes every field.
 #ifndef ONN_SPEC_SPEC_H
 #define ONN_SPEC_SPEC_H
 

@@ -1,0 +1,32 @@
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+static double cgroup_memory_limit(void) {
+    char text[32] = "";
+    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
+    if (!file)
+        return INFINITY;
+    const double bytes = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
+    fclose(file);
+    return bytes > 0 ? bytes : INFINITY;
+}
+
+double memory_limit(void) {
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit address_space;
+    if (getrlimit(RLIMIT_AS, &address_space) == 0)
+        bytes = fmin(bytes, (double)address_space.rlim_cur);
+    return fmin(bytes, cgroup_memory_limit());
+}
+
+bool memory_check(Context *context, double bytes, const char *job, const char *advice) {
+    const double usable = 0.85 * memory_limit();
+    return bytes <= usable ||
+           REFUSE(context, "%s needs %.1f GB of memory, and %.1f GB is usable; %s", job,
+                  bytes / 1e9, usable / 1e9, advice);
+}
