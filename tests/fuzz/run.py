@@ -79,7 +79,7 @@ def fuzz(build, seconds, inputs, name, reader, path, changed):
 def main(build, seconds, *names):
     with (
         tempfile.TemporaryDirectory(dir="/dev/shm") as folder,
-        ThreadPoolExecutor(os.cpu_count()) as pool,
+        ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool,
     ):
         inputs = Path(folder, "inputs")
         targets = make_inputs(inputs)

@@ -28,10 +28,12 @@
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
-#ifdef __clang__ // which would apply a count before inlining, when the bounds are not yet known
-#define UNROLLED _Pragma("clang loop unroll(full)")
-#else
+#ifndef __clang__
 #define UNROLLED _Pragma("GCC unroll 64")
+#elif __has_feature(address_sanitizer) // unrolled, it would take many minutes to build
+#define UNROLLED
+#else // Clang would apply a count before inlining, when the bounds are not yet known
+#define UNROLLED _Pragma("clang loop unroll(full)")
 #endif
 
 typedef float Vec __attribute__((vector_size(4 * LANES), may_alias));
