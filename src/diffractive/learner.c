@@ -288,7 +288,7 @@ bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *ta
     masks_load(&learner->simulator.masks, engine,
                random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index));
     // Fixed shares keep the order of every sum, and so the result's bits, the same each time.
-#pragma omp parallel num_threads(engine->workers) if (engine->workers > 1)
+#pragma omp parallel num_threads(model->context->threads) if (engine->workers > 1)
     {
 #pragma omp for
         for (int worker = 0; worker < engine->workers; worker++)

@@ -5,8 +5,6 @@
 #include "diffractive/displace.h"
 #include "diffractive/noise.h"
 
-#include <omp.h>
-
 struct MaskBuffers {
     float *values[2]; // re and im, with room for each sample
     float *slopes[2]; // on them
@@ -125,16 +123,19 @@ static void move(const Masks *masks, int mask, int sign, float *values, float *s
         coarsen(values, spec->optics.grid, masks->fineness);
 }
 
+static void load_mask(const Masks *masks, Engine *engine, int mask, const MaskBuffers *own) {
+    find_coefficients(masks, mask, own);
+    for (int part = 0; masks->displaced && part < 2; part++)
+        move(masks, mask, 1, own->values[part], own->spare);
+    engine->ops->set_mask(engine, mask, own->values[0], own->values[1]);
+}
+
 void masks_load(Masks *masks, Engine *engine, RandomKey key) {
     masks->key = key;
-#pragma omp parallel for num_threads(masks->threads)
-    for (int mask = 0; mask < masks->network->mask_count; mask++) {
-        const MaskBuffers *own = &masks->buffers[omp_get_thread_num()];
-        find_coefficients(masks, mask, own);
-        for (int part = 0; masks->displaced && part < 2; part++)
-            move(masks, mask, 1, own->values[part], own->spare);
-        engine->ops->set_mask(engine, mask, own->values[0], own->values[1]);
-    }
+#pragma omp parallel for num_threads(masks->network->base.context->threads) if (masks->threads > 1)
+    for (int share = 0; share < masks->threads; share++)
+        for (int mask = share; mask < masks->network->mask_count; mask += masks->threads)
+            load_mask(masks, engine, mask, &masks->buffers[share]);
 }
 
 static void collect_mask(const Masks *masks, Engine *engine, int mask, const MaskBuffers *own,
@@ -167,8 +168,9 @@ static void collect_mask(const Masks *masks, Engine *engine, int mask, const Mas
 }
 
 void masks_collect(const Masks *masks, Engine *engine, float *gradient) {
-#pragma omp parallel for num_threads(masks->threads)
-    for (int mask = 0; mask < masks->network->mask_count; mask++)
-        collect_mask(masks, engine, mask, &masks->buffers[omp_get_thread_num()],
-                     gradient + mask * masks->network->mask_area);
+#pragma omp parallel for num_threads(masks->network->base.context->threads) if (masks->threads > 1)
+    for (int share = 0; share < masks->threads; share++)
+        for (int mask = share; mask < masks->network->mask_count; mask += masks->threads)
+            collect_mask(masks, engine, mask, &masks->buffers[share],
+                         gradient + mask * masks->network->mask_area);
 }

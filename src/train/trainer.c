@@ -49,7 +49,7 @@ static bool update_parameters(Trainer *trainer, const TrainingStage *stage, int6
     const int parts =
         (int)MIN((size_t)model->context->threads, 1 + stage->parameter_count / PARAMETERS_A_THREAD);
     bool finite = true;
-#pragma omp parallel for num_threads(parts) reduction(&& : finite) if (parts > 1)
+#pragma omp parallel for num_threads(model->context->threads) reduction(&& : finite) if (parts > 1)
     for (int part = 0; part < parts; part++) {
         const size_t first =
             stage->first_parameter + share_start(stage->parameter_count, part, parts);

@@ -29,7 +29,10 @@ def test_readings_match_numpy(tmp_path, design, count):
     )
     images, _ = blobs(count, 4, (5, 8), 5)
     np.save(tmp_path / "images.npy", images)
-    found = optonn("predict", run, tmp_path / "images.npy", "--task", "second")["predictions"]
+    threads = (
+        "--threads=11" if design in ("gated", "phase") else "--threads=2"
+    )  # above the detectors
+    found = optonn("predict", run, tmp_path / "images.npy", "--task=second", threads)["predictions"]
     simulation = Simulation(run)
     assert len(found) == count
     for index in (0, 1, count - 1):

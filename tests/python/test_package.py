@@ -93,3 +93,18 @@ def test_workers_after_the_parent_has_used_its_threads(optonn, run, start):
     wanted = classify(loaded)
     with multiprocessing.get_context(start).Pool(2) as pool:
         assert pool.map_async(classify, [loaded] * 2).get(60) == [wanted] * 2
+
+
+def test_steps_keep_their_threads_when_there_are_more_than_masks_or_samples(optonn, tmp_path):
+    seen = []
+
+    def watch(activity, done, total, note):
+        if activity.startswith("training"):
+            seen.append(frozenset(os.listdir("/proc/self/task")))
+
+    keys = {"optics.grid": 100, "train.batch": 6, "train.epochs": 0.2}
+    optonn.train(
+        support.write_spec(tmp_path), tmp_path / "run", set=keys, threads=9, progress=watch
+    )
+    assert len(seen) > 10
+    assert frozenset.union(*seen) == seen[0]

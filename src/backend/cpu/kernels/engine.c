@@ -2,10 +2,7 @@
 #include "backend/cpu/kernel_set.h"
 #include "backend/cpu/kernels/engine_state.h"
 
-static const double CACHED_FIELD_BYTES = 6e5;
-// Above this size threads do better to share one sample, and with it one copy
-// of the saved fields.
-static const double LARGE_FIELD_BYTES = 4e6;
+static const double CACHED_FIELD_BYTES = 6e5, LARGE_FIELD_BYTES = 4e6;
 
 static const EngineOps OPS = {
     KERNEL_NAME(set_mask),
@@ -21,12 +18,24 @@ static const EngineOps OPS = {
     NULL,
 };
 
+static double field_bytes(const Path *path) {
+    return sizeof(float complex) * square(path->oversampling) * path->pixels[0] * path->pixels[1];
+}
+
+static double threads_kept_busy(double pieces, int threads) {
+    return pieces / ceil(pieces / threads);
+}
+
+// Threads take a sample each, or else share one. Sharing is best for large fields, since they
+// then need one copy of the saved ones. Passing a cached field between cores never pays.
 static int worker_count(const Context *context, const Path *path) {
-    const double rows = path->pixels[0] * path->oversampling;
-    const double columns = path->pixels[1] * path->oversampling;
-    const int strips = strip_count((int)MIN(rows, columns));
-    const bool large = 8 * rows * columns > LARGE_FIELD_BYTES && strips >= 4 * context->threads;
-    return large || path->samples_at_once == 1 ? 1 : MIN(context->threads, path->samples_at_once);
+    const double bytes = field_bytes(path),
+                 worth = bytes > LARGE_FIELD_BYTES ? 1.25 : (bytes > CACHED_FIELD_BYTES ? 0.6 : 0);
+    const int strips = strip_count(MIN(path->pixels[0], path->pixels[1]) * path->oversampling);
+    return worth * threads_kept_busy(strips, context->threads) >
+                   threads_kept_busy(path->samples_at_once, context->threads)
+               ? 1
+               : MIN(context->threads, path->samples_at_once);
 }
 
 double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, bool separable) {
@@ -112,8 +121,7 @@ Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path) {
         .samples = {path->pixels[0] * path->oversampling, path->pixels[1] * path->oversampling},
         .separable = !path->gaps[0]->plane,
     };
-    engine->prefetches = 8.0 * engine->samples[0] * engine->samples[1] > CACHED_FIELD_BYTES;
-    // Passing a cached field between cores costs more than a second core saves.
+    engine->prefetches = field_bytes(path) > CACHED_FIELD_BYTES;
     engine->team = workers == 1 && engine->prefetches ? arena->context->threads : 1;
     TRY(plan_axis(arena, engine, 0) && plan_axis(arena, engine, 1));
     TRY(engine->gaps = NEW(arena, GapFilter, path->gap_count));

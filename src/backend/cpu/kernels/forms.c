@@ -60,10 +60,28 @@ static void keep(Forms *base, int worker, int pixel, int count) {
     }
 }
 
+// One of `panels` runs of rows, of equal work, in the upper triangle of a window's form.
+static void multiply_responses(const CpuForms *forms, int window, int panel, int panels,
+                               float *form) {
+    const int size = forms->base.dimension,
+              length = 2 * (int)window_area(&forms->base.path->windows[window]);
+    const int top = size - (int)(size * sqrt(1 - (double)panel / panels)),
+              bottom = size - (int)(size * sqrt(1 - (panel + 1.0) / panels));
+    const float *rows = (const float *)forms->responses[window] + (size_t)top * length,
+                scale = 2 * forms->base.scale;
+    form += (size_t)top * size;
+    cblas_ssyrk(CblasRowMajor, CblasUpper, CblasNoTrans, bottom - top, length, scale, rows, length,
+                0, form + top, size);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, bottom - top, size - bottom, length, scale,
+                rows, length, rows + (size_t)(bottom - top) * length, length, 0, form + bottom,
+                size);
+}
+
 static bool end(Forms *base) {
     const CpuForms *forms = (CpuForms *)base;
     SCOPED_ARENA(scratch, forms->context);
-    const int size = base->dimension, count = forms->end - forms->first;
+    const int size = base->dimension, count = forms->end - forms->first,
+              panels = divide_up(base->workers * team_size(forms->context), count);
     const size_t area = (size_t)size * size;
     float *squares = NEW(&scratch, float, area *count);
     TRY(squares);
@@ -72,13 +90,10 @@ static bool end(Forms *base) {
                  2 * window_area(&base->path->windows[w]) * size);
 #pragma omp parallel num_threads(base->workers)
     {
-#pragma omp for schedule(dynamic)
-        for (int i = team_rank(forms->context); i < count; i += team_size(forms->context)) {
-            const int length = 2 * (int)window_area(&base->path->windows[forms->first + i]);
-            cblas_ssyrk(CblasRowMajor, CblasUpper, CblasNoTrans, size, length, 2 * base->scale,
-                        (const float *)forms->responses[forms->first + i], length, 0,
-                        squares + i * area, size);
-        }
+#pragma omp for schedule(dynamic) collapse(2)
+        for (int i = team_rank(forms->context); i < count; i += team_size(forms->context))
+            for (int panel = 0; panel < panels; panel++)
+                multiply_responses(forms, forms->first + i, panel, panels, squares + i * area);
 #pragma omp master
         team_sum(forms->context, squares, area * count);
 #pragma omp barrier
