@@ -15,15 +15,20 @@ static const RadixCost CENTRE[] = {EACH_CENTRE_RADIX(RADIX_COST)};
 
 enum { POINTS_IN_FIRST_CACHE = 320, POINTS_IN_CACHE_WAY = 32, CACHE_WAYS = 8 };
 
-static double outer_stage_cost(RadixCost stage, int length) {
+static bool spills(const FftNeed *need, int radix) {
+    return 2 * radix + 4 > need->registers;
+}
+
+static double outer_stage_cost(const FftNeed *need, RadixCost stage, int length) {
     const bool collides =
         length / stage.radix % POINTS_IN_CACHE_WAY == 0 && stage.radix > CACHE_WAYS;
-    return stage.cycles + (length > POINTS_IN_FIRST_CACHE ? 3 : 0) + (collides ? 8 : 0);
+    return stage.cycles + (length > POINTS_IN_FIRST_CACHE ? 3 : 0) + (collides ? 8 : 0) +
+           (spills(need, stage.radix) ? 2.5 : 0);
 }
 
 // Fills in the stages from `depth` on, and returns their cost a point. Outer radices descend,
 // which keeps the search short.
-static double inner_stages(int length, int choices, int depth, FftPlan *plan) {
+static double inner_stages(const FftNeed *need, int length, int choices, int depth, FftPlan *plan) {
     double best = INFINITY;
     for (int i = 0; i < COUNT_OF(CENTRE); i++)
         if (CENTRE[i].radix == length) {
@@ -36,8 +41,8 @@ static double inner_stages(int length, int choices, int depth, FftPlan *plan) {
             continue;
         FftPlan trial = *plan;
         trial.radix[depth] = OUTER[i].radix;
-        const double cost = outer_stage_cost(OUTER[i], length) +
-                            inner_stages(length / OUTER[i].radix, i + 1, depth + 1, &trial);
+        const double cost = outer_stage_cost(need, OUTER[i], length) +
+                            inner_stages(need, length / OUTER[i].radix, i + 1, depth + 1, &trial);
         if (cost < best) {
             best = cost;
             *plan = trial;
@@ -54,10 +59,11 @@ static void consider(int length, FftNeed need, FftPlan *best, double *best_cost)
             continue;
         const bool half_empty = radix % 2 == 0 && 2 * need.size <= length;
         FftPlan plan = {length, .radix = {radix}, .occupied = half_empty ? length / 2 : length};
-        const double cycles_of_mask = 2 * radix + 4 > need.registers ? 10 : 6; // more if it spills
-        const double cost = cycles_of_mask * plan.occupied +
-                            length * (outer_stage_cost(OUTER[i], length) +
-                                      inner_stages(length / radix, COUNT_OF(OUTER), 1, &plan));
+        const double cycles_of_mask = spills(&need, radix) ? 8 : 6;
+        const double cost =
+            cycles_of_mask * plan.occupied +
+            length * (outer_stage_cost(&need, OUTER[i], length) +
+                      inner_stages(&need, length / radix, COUNT_OF(OUTER), 1, &plan));
         if (cost < *best_cost) {
             *best_cost = cost;
             *best = plan;
