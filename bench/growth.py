@@ -2,8 +2,9 @@
 
 import numpy as np
 from common import Optonn
-from diffractive import train
 from peer import Case
+
+from diffractive import train
 
 
 def with_grid(optonn: Optonn) -> None:

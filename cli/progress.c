@@ -36,8 +36,8 @@ static void show(Meter *meter, int64_t done, int64_t total) {
     fputs(meter->activity, stderr);
     if (meter->terminal)
         fprintf(stderr, " [%.*s%*s]", filled, "####################", BAR_WIDTH - filled, "");
-    fprintf(stderr, " %3.0f%%  %.0f/s  %ld:%02ld left%s", 100 * part, rate, left / 60, left % 60,
-            meter->terminal ? "" : "\n");
+    fprintf(stderr, " %3.0f%%  %.*f/s  %ld:%02ld left%s", 100 * part, rate < 10 ? 2 : 0, rate,
+            left / 60, left % 60, meter->terminal ? "" : "\n");
     meter->bar_shown = meter->terminal;
     meter->shown = now();
 }

@@ -25,9 +25,10 @@ static void check_taps(Gap gap, int steps, double tolerance) {
         {0, 0}, {3, 41}, {gap.size[0] / 4, gap.size[1] / 3}, {gap.size[0] - 1, 7}};
     double(*cosines)[TAPS][2] = arena_allocate(&arena, (size_t)steps + 1, sizeof *cosines);
     for (int i = 0; i <= steps; i++)
-        for (int t = 0; t < 2 * TAPS; t++)
-            cosines[i][t / 2][t % 2] =
-                plain_weight(&gap, i, steps) * cos(PI * i * offsets[t / 2][t % 2] / steps);
+        for (int t = 0; t < TAPS; t++)
+            for (int axis = 0; axis < 2; axis++)
+                cosines[i][t][axis] =
+                    plain_weight(&gap, i, steps) * cos(PI * i * offsets[t][axis] / steps);
     const double sine_a_step = gap.wavelength / gap.spacing / (2 * steps);
     double complex wanted[TAPS] = {0};
     for (int i = 0; i <= steps; i++)
