@@ -165,18 +165,30 @@ void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int coun
     pass.worker->at_source = true;
 }
 
-static MaskStrip mask_strip(const Pass *pass, int mask, int strip) {
+// Branches that split one field share one saved copy, which the first of them writes.
+static ComplexVec *saved_field(const Pass *pass, const Branch *branch) {
+    const Branch *first = branch;
+    while (first > pass->stage->branches &&
+           (pass->backward ? first[-1].to == branch->to : first[-1].from == branch->from))
+        first--;
+    return pass->engine->path->trains && (pass->backward || first == branch)
+               ? pass->worker->arrived[first->mask]
+               : NULL;
+}
+
+static MaskStrip mask_strip(const Pass *pass, const Branch *branch, int strip) {
     const Path *path = pass->engine->path;
+    const int mask = branch->mask;
+    ComplexVec *saved = saved_field(pass, branch);
     const size_t first = strip * mask_strip_size(pass->engine, pass->axis);
     return (MaskStrip){
-        pass->engine->masks[mask] + first,
-        path->trains ? pass->worker->arrived[mask] + first * path->oversampling : NULL,
+        pass->engine->masks[mask] + first, saved ? saved + first * path->oversampling : NULL,
         pass->backward ? pass->worker->gradients[mask] + first * gradient_parts(path) : NULL,
         gradient_parts(path), path->oversampling};
 }
 
-static Prefetch mask_prefetch(const Pass *pass, int mask, int strip) {
-    const MaskStrip part = mask_strip(pass, mask, strip);
+static Prefetch mask_prefetch(const Pass *pass, const Branch *branch, int strip) {
+    const MaskStrip part = mask_strip(pass, branch, strip);
     const size_t bytes = mask_strip_size(pass->engine, pass->axis) * sizeof(ComplexVec);
     return (Prefetch){{span_of(part.coefficients, bytes),
                        span_of(part.arrived, bytes * part.oversampling),
@@ -197,7 +209,7 @@ static void stage_strip(const Pass *pass, int strip, Scratch *scratch) {
             out = scratch->sum;
         if (branch == first || branch[-1].from != branch->from)
             finish_gap(pass, branch->from, strip, scratch);
-        const MaskStrip part = mask_strip(pass, branch->mask, strip);
+        const MaskStrip part = mask_strip(pass, branch, strip);
         KERNEL_NAME(line_mask)(plan, &part, scratch->line, out);
         if (adds) {
             for (int i = 0; i < plan->length; i++)
@@ -205,7 +217,7 @@ static void stage_strip(const Pass *pass, int strip, Scratch *scratch) {
             out = scratch->sum;
         }
         if (next || strip + 1 < strips)
-            scratch->prefetch = mask_prefetch(pass, (next ? next : first)->mask, strip + !next);
+            scratch->prefetch = mask_prefetch(pass, next ? next : first, strip + !next);
         if (!sum_continues && pass->after)
             begin_gap(pass, branch->to, strip, out, scratch);
     }
