@@ -87,7 +87,7 @@ endfunction()
 add_kernel_set(generic)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT OPTONN_FUZZ)
   target_compile_definitions(portable PRIVATE ONN_HAS_AVX)
-  # Generic tuning orders the FFT's loads and stores badly, and costs up to a fifth.
+  # Generic tuning orders the FFT's loads and stores badly.
   add_kernel_set(avx2 -mavx2 -mfma -mtune=skylake)
   add_kernel_set(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mtune=icelake-server
                  -mprefer-vector-width=512)
