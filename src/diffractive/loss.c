@@ -10,7 +10,6 @@
 static const double DARK = 1e-20;
 
 double loss_default_temperature(const Model *model) {
-
     if (model->spec.readout.differential)
         return 20;
     return model->spec.train.loss == LOSS_PAPER ? 1000 : 12 * model_most_classes(model);

@@ -41,7 +41,6 @@ static double walk_off(const Gap *gap, double frequency, double across) {
 
 // Oscillations of the integrand between zero and the Nyquist frequency.
 static double band_cycles(const Gap *gap, int reach) {
-
     const bool kinked = gap->exact && 2 * sine_squared(gap, 0.5) > 1;
     return fmax((reach + walk_off(gap, 0.5, 0.5)) / 2, kinked ? KINK_CYCLES : 0);
 }

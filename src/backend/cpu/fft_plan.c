@@ -52,7 +52,6 @@ static double inner_stages(const FftNeed *need, int length, int choices, int dep
 }
 
 static void consider(int length, FftNeed need, FftPlan *best, double *best_cost) {
-
     for (int i = 0; i < COUNT_OF(OUTER); i++) {
         const int radix = OUTER[i].radix;
         if (length % (radix * need.group))

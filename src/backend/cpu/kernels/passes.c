@@ -261,7 +261,6 @@ static bool window_touches(const Window *window, int strip) {
 
 // One in the lanes of this strip that lie in the window, and zero elsewhere.
 static Vec window_lanes(const Window *window, int strip) {
-
     const IntVec row = lane_numbers() + (strip * LANES - window->start[0]);
     return choose((row >= 0) & (row < window->size[0]), splat(1), splat(0));
 }
