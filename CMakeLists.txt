@@ -1,5 +1,7 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
+include(cmake/choose_compiler.cmake)
 project(optonn VERSION 0.1.0 LANGUAGES C)
+require_supported_compiler()
 
 option(OPTONN_TESTS "Build the tests" OFF)
 option(OPTONN_CUDA "Build the CUDA module, if nvcc is found" ON)
@@ -12,7 +14,8 @@ set(OPTONN_BLAS openblas CACHE STRING "pkg-config name of the CBLAS to link")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_FLAGS_RELEASE "-O2 -g1")
 set(CMAKE_C_VISIBILITY_PRESET hidden)
@@ -22,9 +25,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 include(GNUInstallDirs)
 set(CMAKE_BUILD_RPATH $ORIGIN)
 set(CMAKE_INSTALL_RPATH $ORIGIN $ORIGIN/../${CMAKE_INSTALL_LIBDIR})
+add_link_options(LINKER:--enable-new-dtags) # so that LD_LIBRARY_PATH comes first
 
 add_compile_definitions(_GNU_SOURCE)
-add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wvla;-Wstrict-prototypes>"
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wvla>"
                     "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>")
 if(OPTONN_WERROR)
   add_compile_options($<IF:$<COMPILE_LANGUAGE:C>,-Werror,-Werror=all-warnings>)
@@ -42,32 +46,14 @@ find_package(OpenMP REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb libcurl libcrypto
+                  ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb libcurl>=7.85 libcrypto
                   libutf8proc)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(internals INTERFACE)
-target_include_directories(internals INTERFACE include src ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(internals INTERFACE include src)
 target_link_libraries(internals INTERFACE OpenMP::OpenMP_C PkgConfig::JANSSON PkgConfig::LIBRARIES
   ${CSV_LIBRARY} ${CMAKE_DL_LIBS} m)
-
-# A file's text as a C string.
-function(embed variable file)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
-  file(READ ${PROJECT_SOURCE_DIR}/${file} text HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" text ${text})
-  set(${variable} "\"${text}\"" PARENT_SCOPE)
-endfunction()
-
-# `optonn init` prints the examples, so they are compiled in. The first is the default.
-foreach(name multitask demo quick periodic single-digits single-fashion three-tasks misaligned thz mesh)
-  embed(text examples/${name}.yaml)
-  string(APPEND EXAMPLE_NAMES "\"${name}\", ")
-  string(APPEND EXAMPLE_TEXTS "${text},\n")
-endforeach()
-configure_file(src/api/examples.h.in generated/examples.h @ONLY)
-embed(text src/hardware/sax_models.py)
-file(CONFIGURE OUTPUT generated/sax_models.h CONTENT "static const char SAX_MODELS[] = @text@;\n" @ONLY)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/backend/cpu/kernels/*.c)

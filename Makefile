@@ -41,12 +41,13 @@ test-torch: .venv-bench/ready
 	OPTONN_BUILD=$(BUILD) .venv-bench/bin/pytest --quiet tests/python
 
 lint: $(VENV)/ready
-	@scripts/install-packages clang-format clang-tidy libomp-dev
+	@scripts/install-packages clang-format-22 clang-tidy-22 libomp-22-dev
 	$(MAKE) all CMAKE_FLAGS="-DOPTONN_TESTS=ON $(CMAKE_FLAGS)"
 	scripts/lint $(BUILD) $(VENV)
 
 format: $(VENV)/ready
-	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cu' | xargs -0 clang-format -i
+	@scripts/install-packages clang-format-22
+	git ls-files -z --cached --others --exclude-standard '*.c' '*.h' '*.cu' | xargs -0 clang-format-22 -i
 	$(VENV)/bin/ruff format --quiet
 
 .venv-bench/ready: bench/requirements.txt | setup
@@ -65,9 +66,9 @@ gpu-bundle: setup
 
 FUZZ_SECONDS ?= 60
 fuzz: $(VENV)/ready
-	@scripts/install-packages clang libclang-rt-dev libomp-dev
+	@scripts/install-packages clang-22 libclang-rt-22-dev libomp-22-dev
 	$(MAKE) all
-	CC=clang cmake -S . -B build-fuzz -DOPTONN_SANITIZE=ON -DOPTONN_FUZZ=ON -DOPTONN_TESTS=ON
+	CC=clang-22 cmake -S . -B build-fuzz -DOPTONN_SANITIZE=ON -DOPTONN_FUZZ=ON -DOPTONN_TESTS=ON
 	cmake --build build-fuzz --parallel $(JOBS) --target fuzz_readers
 	OPTONN_BUILD=$(BUILD) PYTHONPATH=tests $(VENV)/bin/python tests/fuzz/run.py build-fuzz $(FUZZ_SECONDS) $(READERS)
 

@@ -12,13 +12,14 @@ int main(int count, char **arguments) {
     Run run;
     Blocks blocks;
     float *weights;
-    if (!context_init(&context) || count != 3 || !run_open(&arena, arguments[1], NULL, 0, &run) ||
+    if (!context_init(&context) || count != 3 ||
+        !run_open(&arena, arguments[1], nullptr, 0, &run) ||
         !blocks_create(&arena, (Chip *)run.model, &blocks) ||
         !(weights = NEW(&arena, float, chip_weight_count(blocks.chip)))) {
         fprintf(stderr, "usage: bench_rebuild RUN THREADS. %s\n", context.message);
         return EXIT_FAILURE;
     }
-    context.threads = (int)strtol(arguments[2], NULL, 10);
+    context.threads = (int)strtol(arguments[2], nullptr, 10);
     const double start = omp_get_wtime();
     int draws = 0;
     while (omp_get_wtime() - start < 1)

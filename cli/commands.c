@@ -33,7 +33,7 @@ static onn_status open_run(Job *job) {
 static onn_status run_init(Job *job) {
     const Options *options = job->options;
     const char *text;
-    CHECK(onn_spec_example(job->context, options->operand_count ? options->operands[0] : NULL,
+    CHECK(onn_spec_example(job->context, options->operand_count ? options->operands[0] : nullptr,
                            &job->spec));
     CHECK(apply_sets(job));
     CHECK(options->values[OPTION_KEYS] ? onn_spec_reference(job->context, &text)

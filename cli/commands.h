@@ -26,7 +26,7 @@ typedef struct {
     bool trains; // or may; such work is shared among the ranks of an MPI job
 } Command;
 
-// Ends with a NULL name.
+// Ends with a nullptr name.
 extern const Command COMMANDS[];
 
 #endif

@@ -29,7 +29,7 @@ static const Command *find_command(int count, char **arguments, int *words) {
         if (strcmp(command->name, *words == 2 ? both : arguments[1]) == 0)
             return command;
     }
-    return NULL;
+    return nullptr;
 }
 
 static int report_error(const Options *options, const char *message, int status) {
@@ -52,7 +52,7 @@ static onn_status configure(onn_context *context, const Options *options) {
 }
 
 // Open MPI's mpirun and Slurm's srun set one of these.
-static bool is_mpi_job(void) {
+static bool is_mpi_job() {
     return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
 }
 
@@ -79,7 +79,7 @@ static int run_command(const Command *command, const Options *options) {
     } else if (rank == 0 && options->values[OPTION_JSON]) {
         puts(job.json);
     } else if (rank == 0) {
-        json_t *result = json_loads(job.json, 0, NULL);
+        json_t *result = json_loads(job.json, 0, nullptr);
         command->print(result);
         json_decref(result);
     }
@@ -129,7 +129,7 @@ static int dispatch(const Command *command, int count, char **arguments) {
 
 int main(int count, char **arguments) {
     int words = 0, status = EXIT_SUCCESS;
-    const Command *command = count > 1 ? find_command(count, arguments, &words) : NULL;
+    const Command *command = count > 1 ? find_command(count, arguments, &words) : nullptr;
     const char *last = count > 1 ? arguments[count - 1] : "";
     if (command) {
         if (command->trains)

@@ -6,15 +6,15 @@
 #include <string.h>
 
 enum { FIRST_CODE = 256 }; // above every short option
-static const unsigned EVERYWHERE =
+constexpr unsigned EVERYWHERE =
     WITH(THREADS) | WITH(DEVICE) | WITH(JSON) | WITH(QUIET) | WITH(HELP);
 
 static const struct {
     const char *name, *argument, *help;
 } TABLE[OPTION_COUNT] = {
     [OPTION_OUT] = {"out", "FOLDER", "where to write"},
-    [OPTION_RESUME] = {"resume", NULL, "go on from the folder's checkpoint"},
-    [OPTION_OVERWRITE] = {"overwrite", NULL, "replace the run that is in the folder"},
+    [OPTION_RESUME] = {"resume", nullptr, "go on from the folder's checkpoint"},
+    [OPTION_OVERWRITE] = {"overwrite", nullptr, "replace the run that is in the folder"},
     [OPTION_DATA] = {"data", "TASK=PATH", "score this data set instead; repeatable"},
     [OPTION_TASK] = {"task", "NAME", "the images' task; otherwise it is told from the readings"},
     [OPTION_WAVELENGTH] = {"wavelength", "LENGTH", "such as 532nm"},
@@ -22,7 +22,7 @@ static const struct {
     [OPTION_DISTANCE] = {"distance", "LENGTH", "such as 30cm; negative goes back"},
     [OPTION_PHYSICS] = {"physics", "NAME", "sampled (default) or periodic"},
     [OPTION_METHOD] = {"method", "NAME", "auto (default), fresnel or exact"},
-    [OPTION_KEYS] = {"keys", NULL, "print the table of all spec keys instead"},
+    [OPTION_KEYS] = {"keys", nullptr, "print the table of all spec keys instead"},
     [OPTION_VARY] = {"vary", "KEY=VALUES", "0,0.1,0.2 or start:stop:count; repeatable"},
     [OPTION_DRAWS] = {"draws", "N", "devices to draw at each point; default 10, or 100 for meshes"},
     [OPTION_ABOVE] =
@@ -32,7 +32,7 @@ static const struct {
     [OPTION_DETECTOR_COST] = {"detector-cost", "X", "of one detector; default 1"},
     [OPTION_FORMAT] = {"format", "NAME",
                        "slm, stl, gds or npz for masks; dac, netlist or npz for meshes"},
-    [OPTION_NO_SCORE] = {"no-score", NULL, "do not score the files"},
+    [OPTION_NO_SCORE] = {"no-score", nullptr, "do not score the files"},
     [OPTION_TOPOLOGY] = {"topology", "NAME", "reck (default), clements or francis"},
     [OPTION_MIRROR] = {"mirror", "URL", "a server's folder that holds the four files"},
     [OPTION_SET] = {"set", "KEY=VALUE",
@@ -40,9 +40,9 @@ static const struct {
     [OPTION_THREADS] = {"threads", "N", "default: every core"},
     [OPTION_DEVICE] = {"device", "NAME",
                        "cpu (default), cuda, or reference for slow double precision"},
-    [OPTION_JSON] = {"json", NULL, "print one JSON object and nothing else"},
-    [OPTION_QUIET] = {"quiet", NULL, "show no progress"},
-    [OPTION_HELP] = {"help", NULL, "show this"},
+    [OPTION_JSON] = {"json", nullptr, "print one JSON object and nothing else"},
+    [OPTION_QUIET] = {"quiet", nullptr, "show no progress"},
+    [OPTION_HELP] = {"help", nullptr, "show this"},
 };
 
 // Keeps the first problem, but reads on, since --json and --help still count.
@@ -63,18 +63,18 @@ static void add_pair(Options *options, Option option, char *text, onn_pair *pair
 
 bool options_parse(int count, char **arguments, unsigned allowed, unsigned required,
                    Options *options) {
-    struct option known[OPTION_COUNT + 1] = {0};
+    struct option known[OPTION_COUNT + 1] = {};
     for (int i = 0, used = 0; i < OPTION_COUNT; i++)
         if ((allowed | EVERYWHERE) & 1U << i)
-            known[used++] =
-                (struct option){TABLE[i].name, TABLE[i].argument != NULL, NULL, FIRST_CODE + i};
+            known[used++] = (struct option){TABLE[i].name, TABLE[i].argument != nullptr, nullptr,
+                                            FIRST_CODE + i};
     *options = (Options){.sets = calloc(2 * (size_t)count, sizeof(onn_pair))};
     if (!options->sets) {
         COMPLAIN(options, "out of memory");
         return false;
     }
     options->pairs = options->sets + count;
-    for (int code; (code = getopt_long(count, arguments, ":h", known, NULL)) != -1;) {
+    for (int code; (code = getopt_long(count, arguments, ":h", known, nullptr)) != -1;) {
         const int option = code == 'h' ? OPTION_HELP : code - FIRST_CODE;
         if (option < 0)
             COMPLAIN(options, code == ':' ? "%.200s needs a value" : "unknown option %.200s",

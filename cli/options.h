@@ -3,7 +3,6 @@
 #define CLI_OPTIONS_H
 
 #include <optonn.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef enum {
@@ -48,8 +47,8 @@ typedef struct {
 } Options;
 
 // `allowed` and `required` are sets of WITH(...). Splits KEY=VALUE arguments in place.
-bool options_parse(int count, char **arguments, unsigned allowed, unsigned required,
-                   Options *options);
+[[nodiscard]] bool options_parse(int count, char **arguments, unsigned allowed, unsigned required,
+                                 Options *options);
 // Negative unless the text is a whole number from 1 up.
 int count_from_text(const char *text);
 void options_release(Options *options);

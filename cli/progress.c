@@ -10,12 +10,11 @@ enum { BAR_WIDTH = 20 };
 
 static volatile sig_atomic_t stop_asked;
 
-static void on_signal(int number) {
-    (void)number;
+static void on_signal(int) {
     stop_asked = 1;
 }
 
-static double now(void) {
+static double now() {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
@@ -67,8 +66,8 @@ void meter_attach(Meter *meter, onn_context *context, bool quiet, bool leads) {
     *meter = (Meter){quiet, .terminal = isatty(STDERR_FILENO)};
     const struct sigaction action = {.sa_handler = on_signal,
                                      .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
     signal(SIGXFSZ, SIG_IGN); // so that a file-size limit is an ordinary write error
-    onn_context_set_progress(context, leads ? on_progress : NULL, meter);
+    onn_context_set_progress(context, leads ? on_progress : nullptr, meter);
 }

@@ -3,7 +3,6 @@
 #define CLI_PROGRESS_H
 
 #include <optonn.h>
-#include <stdbool.h>
 
 typedef struct {
     bool quiet, terminal, bar_shown;

@@ -60,7 +60,7 @@ void print_simulation(json_t *result) {
 }
 
 void print_scores(json_t *result) {
-    print_rows(json_object_get(result, "tasks"), "", NULL, 1);
+    print_rows(json_object_get(result, "tasks"), "", nullptr, 1);
     print_simulation(result);
     const json_t *telling = json_object_get(result, "task_identification");
     if (telling)
@@ -74,7 +74,7 @@ void print_built(json_t *result) {
     if (faithful) {
         printf("\nOnce built, with open edges and flat pixels (%s), expect:\n",
                text(faithful, "name"));
-        print_rows(json_object_get(faithful, "tasks"), "", NULL, 1);
+        print_rows(json_object_get(faithful, "tasks"), "", nullptr, 1);
     }
 }
 
@@ -170,7 +170,7 @@ void print_export(json_t *result) {
     puts(".");
     if (before && !json_equal(json_object_get(before, "tasks"), json_object_get(result, "tasks"))) {
         puts("Before rounding for export:");
-        print_rows(json_object_get(before, "tasks"), "", NULL, 1);
+        print_rows(json_object_get(before, "tasks"), "", nullptr, 1);
         puts("As written:");
     }
     print_built(result);

@@ -37,7 +37,7 @@ static void join(Team *team) {
     MPI_Comm machine;
     MPI_Initialized(&started);
     if (!started)
-        MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
     *team = (Team){.sum_floats = sum_floats, sum_doubles, broadcast, leave};
     MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &team->size);
@@ -47,4 +47,4 @@ static void join(Team *team) {
     MPI_Comm_free(&machine);
 }
 
-__attribute__((visibility("default"))) const TeamModule ONN_MODULE = {join};
+[[gnu::visibility("default")]] const TeamModule ONN_MODULE = {join};

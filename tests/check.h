@@ -18,6 +18,6 @@
             abort();                                                                               \
         }                                                                                          \
     } while (0)
-#define TEST(name) static void name(__attribute__((unused)) void **state)
+#define TEST(name) static void name(void **)
 
 #endif

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-__attribute__((visibility("default"))) int fsync(int descriptor) {
+[[gnu::visibility("default")]] int fsync(int descriptor) {
     static long calls;
     const char *fault = getenv("FAULT"), *at = getenv("FAULT_AT");
-    if (!fault || !at || ++calls != strtol(at, NULL, 10))
+    if (!fault || !at || ++calls != strtol(at, nullptr, 10))
         return descriptor < 0 ? -1 : 0;
     if (strcmp(fault, "kill") == 0)
         raise(SIGKILL);

@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import os
+import signal
 import struct
 import subprocess
 from pathlib import Path
@@ -17,6 +18,8 @@ os.environ["OPTONN_LIBRARY_FOLDER"] = str(COMMAND.parent)
 # Tests run side by side, so idle threads must not spin.
 os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
 ENVIRONMENT = dict(os.environ)
+# Under nohup or in the background, SIGINT starts out ignored, here and in every child.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def execute(*arguments, env=None, **options):

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(classify C)
 find_package(optonn REQUIRED)
 add_executable(classify classify.c)

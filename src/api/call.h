@@ -27,7 +27,7 @@ typedef struct {
 // Numbers in files have a decimal point, whatever the caller's locale.
 Call call_begin(onn_context *context);
 onn_status call_end(Call *call, bool succeeded);
-// A NULL `result` is a failure. `json` may be NULL.
+// A nullptr `result` is a failure. `json` may be nullptr.
 onn_status call_end_with_json(Call *call, const json_t *result, const char **json);
 
 #endif

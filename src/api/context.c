@@ -10,19 +10,19 @@
 #include <strings.h>
 #include <unistd.h>
 
-_Static_assert((int)ONN_FAILURE == (int)STATUS_FAILURE &&
-                   (int)ONN_BAD_INPUT == (int)STATUS_BAD_INPUT &&
-                   (int)ONN_INTERRUPTED == (int)STATUS_INTERRUPTED,
-               "statuses must agree");
+static_assert((int)ONN_FAILURE == (int)STATUS_FAILURE &&
+                  (int)ONN_BAD_INPUT == (int)STATUS_BAD_INPUT &&
+                  (int)ONN_INTERRUPTED == (int)STATUS_INTERRUPTED,
+              "statuses must agree");
 
-const char *onn_version(void) {
+const char *onn_version() {
     return ONN_VERSION;
 }
 
 Call call_begin(onn_context *context) {
     const Call call = {
-        context, {&context->inner, NULL}, context->results, uselocale(context->c_locale)};
-    context->results.newest = NULL;
+        context, {&context->inner, nullptr}, context->results, uselocale(context->c_locale)};
+    context->results.newest = nullptr;
     return call;
 }
 
@@ -39,12 +39,12 @@ onn_status call_end_with_json(Call *call, const json_t *result, const char **jso
 }
 
 // A forked child would wait for ever on threads that it does not have.
-static void end_idle_threads(void) {
+static void end_idle_threads() {
     omp_pause_resource_all(omp_pause_soft);
 }
 
-static void prepare_process(void) {
-    pthread_atfork(end_idle_threads, NULL, NULL);
+static void prepare_process() {
+    pthread_atfork(end_idle_threads, nullptr, nullptr);
 #ifdef OPENBLAS_VERSION
     openblas_set_num_threads(1); // it runs under our own threads
 #endif
@@ -53,8 +53,8 @@ static void prepare_process(void) {
 onn_status onn_context_create(onn_context **context) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_process);
-    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", NULL);
-    onn_context *made = *context = c_locale ? calloc(1, sizeof *made) : NULL;
+    const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+    onn_context *made = *context = c_locale ? calloc(1, sizeof *made) : nullptr;
     if (!made)
         return ONN_FAILURE;
     made->c_locale = c_locale;
@@ -85,7 +85,7 @@ onn_status onn_context_set_threads(onn_context *context, int threads) {
 }
 
 onn_status onn_context_set_device(onn_context *context, const char *device) {
-    static const char *const NAMES[] = {"cpu", "reference", "cuda", NULL};
+    static const char *const NAMES[] = {"cpu", "reference", "cuda", nullptr};
     Call call = call_begin(context);
     Context *inner = &context->inner;
     Device chosen;
@@ -106,7 +106,7 @@ onn_status onn_context_join_mpi(onn_context *context, int *rank) {
         return call_end(&call, false);
     module->join(&context->team);
     *rank = context->team.rank;
-    inner->team = context->team.size > 1 ? &context->team : NULL;
+    inner->team = context->team.size > 1 ? &context->team : nullptr;
     inner->threads =
         MAX(1, MIN(inner->threads, (int)sysconf(_SC_NPROCESSORS_ONLN) / context->team.local_size));
     return call_end(&call, true);

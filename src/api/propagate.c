@@ -49,10 +49,10 @@ onn_status onn_propagator_create(onn_context *context, const onn_gap *gap, int r
     onn_propagator *made = *propagator = malloc(sizeof *made);
     if (!made)
         return call_end(&call, FAIL(&context->inner, "out of memory"));
-    *made = (onn_propagator){context, .arena = {&context->inner, NULL}};
+    *made = (onn_propagator){context, .arena = {&context->inner, nullptr}};
     if (!plan(&made->arena, gap, rows, columns, &made->inner)) {
         onn_propagator_destroy(made);
-        *propagator = NULL;
+        *propagator = nullptr;
     }
     return call_end(&call, *propagator);
 }
@@ -99,7 +99,7 @@ static json_t *propagate_file(Arena *arena, const onn_gap *gap, const char *in_p
     const int shape[3] = {array.rank == 3 ? array.shape[0] : 1, array.shape[array.rank - 2],
                           array.shape[array.rank - 1]};
     json_t *result = propagate_fields(arena, gap, shape, field, field);
-    return result && npy_write(context, out_path, &array) ? result : NULL;
+    return result && npy_write(context, out_path, &array) ? result : nullptr;
 }
 
 onn_status onn_propagate_file(onn_context *context, const onn_gap *gap, const char *in_path,

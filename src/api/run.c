@@ -39,11 +39,11 @@ onn_status onn_run_open(onn_context *context, const char *folder, const onn_pair
     onn_run *made = *run = malloc(sizeof *made);
     if (!made)
         return call_end(&call, FAIL(&context->inner, "out of memory"));
-    *made = (onn_run){context, .arena = {&context->inner, NULL}};
+    *made = (onn_run){context, .arena = {&context->inner, nullptr}};
     const Override *changes = overrides_of(&call.scratch, overrides, override_count);
     if (!changes || !run_open(&made->arena, folder, changes, override_count, &made->inner)) {
         onn_run_close(made);
-        *run = NULL;
+        *run = nullptr;
     }
     return call_end(&call, *run);
 }
@@ -58,7 +58,7 @@ onn_status onn_run_evaluate(onn_run *run, const onn_pair *data, int data_count, 
     Call call = call_begin(run->context);
     const Override *sets = overrides_of(&call.scratch, data, data_count);
     return call_end_with_json(
-        &call, sets ? evaluate(&call.scratch, &run->inner, sets, data_count) : NULL, json);
+        &call, sets ? evaluate(&call.scratch, &run->inner, sets, data_count) : nullptr, json);
 }
 
 onn_status onn_run_audit(onn_run *run, const char **json) {
@@ -74,10 +74,10 @@ onn_status onn_run_report(onn_run *run, const char **json) {
 onn_status onn_run_tensors(onn_run *run, const onn_tensor **tensors, int *count) {
     Call call = call_begin(run->context);
     Arena *arena = &run->context->results;
-    TensorFile file = {0};
+    TensorFile file = {};
     onn_tensor *list = run->inner.model->ops->tensors(run->inner.model, arena, &file)
                            ? NEW(arena, onn_tensor, file.count)
-                           : NULL;
+                           : nullptr;
     for (int i = 0; list && i < file.count; i++) {
         const Array *array = &file.tensors[i].array;
         list[i] = (onn_tensor){file.tensors[i].name,
@@ -97,7 +97,7 @@ static onn_status sweep_call(onn_context *context, const Spec *spec, Run *run,
         overrides_of(&call.scratch, asked->varied, asked->varied_count), asked->varied_count,
         asked->draws == 0 ? AUTOMATIC : MAX(asked->draws, 0), asked->above, asked->folder};
     return call_end_with_json(
-        &call, request.varied ? sweep(&call.scratch, spec, run, request) : NULL, json);
+        &call, request.varied ? sweep(&call.scratch, spec, run, request) : nullptr, json);
 }
 
 onn_status onn_run_sweep(onn_run *run, const onn_sweep *sweep, const char **json) {
@@ -106,7 +106,7 @@ onn_status onn_run_sweep(onn_run *run, const onn_sweep *sweep, const char **json
 
 onn_status onn_spec_sweep(onn_context *context, const onn_spec *spec, const onn_sweep *sweep,
                           const char **json) {
-    return sweep_call(context, &spec->inner, NULL, sweep, json);
+    return sweep_call(context, &spec->inner, nullptr, sweep, json);
 }
 
 onn_status onn_run_cost(onn_run *run, const char *const *baselines, int baseline_count,
@@ -147,12 +147,12 @@ static bool images_from_tensor(Arena *arena, const Model *model, const onn_tenso
     return (model_features(model) ? features_from_array : images_from_array)(arena, &array, images);
 }
 
-// `images` is NULL if reading them failed.
+// `images` is nullptr if reading them failed.
 static onn_status end_with_predictions(Call *call, Run *run, const Images *images, const char *task,
                                        const onn_prediction **predictions, int *count) {
     Arena *arena = &call->context->results;
-    const Prediction *found = images ? predict(arena, run, images, 1, task) : NULL;
-    onn_prediction *list = found ? NEW(arena, onn_prediction, images->count) : NULL;
+    const Prediction *found = images ? predict(arena, run, images, 1, task) : nullptr;
+    onn_prediction *list = found ? NEW(arena, onn_prediction, images->count) : nullptr;
     for (*count = 0; list && *count < images->count; ++*count, found++)
         list[*count] = (onn_prediction){run->model->spec.tasks[found->task].name, found->label,
                                         found->class_name, found->reading_count, found->readings};
@@ -164,7 +164,8 @@ onn_status onn_run_predict(onn_run *run, const onn_tensor *images, const char *t
     Call call = call_begin(run->context);
     Images own;
     const bool taken = images_from_tensor(&call.scratch, run->inner.model, images, &own);
-    return end_with_predictions(&call, &run->inner, taken ? &own : NULL, task, predictions, count);
+    return end_with_predictions(&call, &run->inner, taken ? &own : nullptr, task, predictions,
+                                count);
 }
 
 onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task,
@@ -172,7 +173,8 @@ onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task
     Call call = call_begin(run->context);
     Images own;
     const bool taken = images_read(&call.scratch, path, model_features(run->inner.model), &own);
-    return end_with_predictions(&call, &run->inner, taken ? &own : NULL, task, predictions, count);
+    return end_with_predictions(&call, &run->inner, taken ? &own : nullptr, task, predictions,
+                                count);
 }
 
 static json_t *predict_files(Arena *arena, Run *run, const char *const *paths, int count,

@@ -1,6 +1,6 @@
 #include "api/spec.h"
 
-#include "examples.h"
+#include "api/examples.h"
 #include "spec/quantity.h"
 
 #include <stdlib.h>
@@ -13,7 +13,7 @@ static bool allocate(onn_context *context, onn_spec **spec) {
 static onn_status end_with_spec(Call *call, bool succeeded, onn_spec **spec) {
     if (!succeeded) {
         free(*spec);
-        *spec = NULL;
+        *spec = nullptr;
     }
     return call_end(call, succeeded);
 }
@@ -37,12 +37,9 @@ onn_status onn_spec_parse(onn_context *context, const char *text, onn_spec **spe
 
 onn_status onn_spec_example(onn_context *context, const char *name, onn_spec **spec) {
     Call call = call_begin(context);
-    int index = 0;
-    return end_with_spec(&call,
-                         allocate(context, spec) &&
-                             (!name || choice_parse(&context->inner, name, EXAMPLE_NAMES, &index) ||
-                              BLAME(&context->inner, "example")) &&
-                             parse(context, EXAMPLE_TEXTS[index], EXAMPLE_NAMES[index], *spec),
+    const Example *example =
+        allocate(context, spec) ? example_find(&context->inner, name) : nullptr;
+    return end_with_spec(&call, example && parse(context, example->text, example->name, *spec),
                          spec);
 }
 

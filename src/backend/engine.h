@@ -81,7 +81,7 @@ typedef struct {
     // A mask's gradient, summed over all `backward` calls since it was last collected. Part 0 is
     // d loss / d phase; or, `of_coefficients`, parts 0 and 1 are d loss / d re and d loss / d im.
     void (*collect)(Engine *engine, int mask, int part, float *gradient);
-    // The calls above cannot fail on a CPU. Elsewhere, this tells whether any has. May be NULL.
+    // The calls above cannot fail on a CPU. Elsewhere, this tells whether any has. May be nullptr.
     bool (*check)(Engine *engine);
 } EngineOps;
 
@@ -96,7 +96,7 @@ static inline bool engine_check(Engine *engine) {
 }
 
 // On the context's device. The path must outlive the engine.
-Engine *engine_create(Arena *arena, const Path *path);
+[[nodiscard]] Engine *engine_create(Arena *arena, const Path *path);
 // An upper estimate that needs only the path's counts, so that it can precede building kernels.
 double engine_bytes(const Context *context, const Path *path, bool separable);
 

@@ -31,6 +31,6 @@ struct Forms {
 };
 
 // Takes the first fields from `outline`.
-Forms *forms_create(Arena *arena, Forms outline);
+[[nodiscard]] Forms *forms_create(Arena *arena, Forms outline);
 
 #endif

@@ -38,7 +38,7 @@ typedef struct {
     int lanes;
     // Factors to phases and signs. With a heater, onto its voltage grid, with WrapClip.
     void (*decompose)(const BlockGroup *group, const BlockArrays *values, const Heater *heater);
-    // Writes U diag(gain) V into `weights`, and U and V into `factors`; either may be NULL.
+    // Writes U diag(gain) V into `weights`, and U and V into `factors`; either may be nullptr.
     void (*build)(const BlockGroup *group, const BlockArrays *values, BuildSource source,
                   const ChipDraw *draw, float *weights, float *factors);
     // From d loss / d weights to the gains, and to the phases or straight through to the factors.

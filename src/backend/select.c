@@ -5,12 +5,11 @@
 
 extern const KernelSet KERNELS_generic, KERNELS_avx2, KERNELS_avx512;
 
-const KernelSet *kernel_set(const Context *context) {
+const KernelSet *kernel_set([[maybe_unused]] const Context *context) {
 #ifdef ONN_HAS_AVX
     if (context->isa != ISA_GENERIC)
         return context->isa == ISA_AVX512 ? &KERNELS_avx512 : &KERNELS_avx2;
 #endif
-    (void)context;
     return &KERNELS_generic;
 }
 

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,12 +17,12 @@ struct Holding {
 };
 
 void *arena_adopt(Arena *arena, void *resource, void (*release)(void *)) {
-    Holding *holding = resource ? malloc(sizeof *holding) : NULL;
+    Holding *holding = resource ? malloc(sizeof *holding) : nullptr;
     if (!holding) {
         if (resource)
             release(resource);
         context_set_error(arena->context, STATUS_FAILURE, "out of memory");
-        return NULL;
+        return nullptr;
     }
     *holding = (Holding){arena->newest, resource, release};
     arena->newest = holding;
@@ -43,8 +44,8 @@ static void *allocate_pages(Arena *arena, size_t bytes) {
     TRY(mapping);
     mapping->bytes = bytes + HUGE_PAGE;
     mapping->start =
-        mmap(NULL, mapping->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    TRY(arena_adopt(arena, mapping->start == MAP_FAILED ? NULL : mapping, unmap));
+        mmap(nullptr, mapping->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    TRY(arena_adopt(arena, mapping->start == MAP_FAILED ? nullptr : mapping, unmap));
     char *aligned = (char *)mapping->start + -(uintptr_t)mapping->start % HUGE_PAGE;
     madvise(aligned, bytes,
             MADV_HUGEPAGE); // fields are read across their rows, which small pages punish
@@ -53,22 +54,22 @@ static void *allocate_pages(Arena *arena, size_t bytes) {
 
 void *arena_allocate(Arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
-    void *memory = NULL;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
-        return arena_adopt(arena, NULL, free);
+    void *memory = nullptr;
+    if (ckd_mul(&bytes, count, size) || bytes > PTRDIFF_MAX)
+        return arena_adopt(arena, nullptr, free);
     if (bytes >= HUGE_PAGE)
         return allocate_pages(arena, bytes);
     const bool allocated = posix_memalign(&memory, VECTOR_ALIGNMENT, bytes ? bytes : 1) == 0;
-    return arena_adopt(arena, allocated ? memset(memory, 0, bytes) : NULL, free);
+    return arena_adopt(arena, allocated ? memset(memory, 0, bytes) : nullptr, free);
 }
 
 char *arena_format(Arena *arena, const char *format, ...) {
-    char *text = NULL;
+    char *text = nullptr;
     va_list arguments;
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return arena_adopt(arena, length < 0 ? NULL : text, free);
+    return arena_adopt(arena, length < 0 ? nullptr : text, free);
 }
 
 void arena_release(Arena *arena) {

@@ -14,15 +14,14 @@ typedef struct {
 } Arena;
 
 // An arena that is released when it goes out of scope.
-#define SCOPED_ARENA(name, context)                                                                \
-    __attribute__((cleanup(arena_release))) Arena name = {context, 0}
+#define SCOPED_ARENA(name, context) [[gnu::cleanup(arena_release)]] Arena name = {context, nullptr}
 // Zeroed, and aligned for any vector type.
 #define NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
 
-void *arena_allocate(Arena *arena, size_t count, size_t size);
-char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
-// Takes over a resource and returns it. NULL stands for an allocation that failed.
-void *arena_adopt(Arena *arena, void *resource, void (*release)(void *));
+[[nodiscard]] void *arena_allocate(Arena *arena, size_t count, size_t size);
+[[nodiscard]] char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+// Takes over a resource and returns it. nullptr stands for an allocation that failed.
+[[nodiscard]] void *arena_adopt(Arena *arena, void *resource, void (*release)(void *));
 // Releases everything, newest first. The arena can be used again.
 void arena_release(Arena *arena);
 

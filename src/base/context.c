@@ -56,7 +56,7 @@ void context_prefix_error(Context *context, const char *format, ...) {
 
 bool context_progress(Context *context, const char *activity, int64_t done, int64_t total) {
     if (!context->progress ||
-        !context->progress(context->progress_user, activity, done, total, NULL))
+        !context->progress(context->progress_user, activity, done, total, nullptr))
         return true;
     context_set_error(context, STATUS_INTERRUPTED, "interrupted");
     return false;

@@ -2,13 +2,13 @@
 #ifndef ONN_BASE_CONTEXT_H
 #define ONN_BASE_CONTEXT_H
 
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-// A list of names that ends with NULL.
-#define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+// A list of names that ends with nullptr.
+#define NAME_LIST(...) ((const char *const[]){__VA_ARGS__, nullptr})
 
 enum { MAX_THREADS = 1024, MESSAGE_SIZE = 2048 };
 
@@ -19,7 +19,7 @@ typedef enum { ISA_GENERIC, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
 typedef struct Team Team;
 typedef struct Gpu Gpu;
 
-// `note` is a line worth keeping, or NULL. A non-zero return asks the work to stop.
+// `note` is a line worth keeping, or nullptr. A non-zero return asks the work to stop.
 typedef int (*ProgressCallback)(void *user, const char *activity, int64_t done, int64_t total,
                                 const char *note);
 
@@ -29,14 +29,14 @@ typedef struct {
     Device device;
     Isa isa;
     Gpu *gpu;         // for DEVICE_CUDA
-    const Team *team; // NULL while this process works alone
+    const Team *team; // nullptr while this process works alone
     ProgressCallback progress;
     void *progress_user;
     Status status;
     char message[MESSAGE_SIZE];
 } Context;
 
-// Functions that can fail return false or NULL, and leave the cause in the context.
+// Functions that can fail return false or nullptr, and leave the cause in the context.
 #define TRY(succeeded)                                                                             \
     do {                                                                                           \
         if (!(succeeded))                                                                          \
@@ -50,14 +50,15 @@ typedef struct {
 extern const char *const ISA_NAMES[ISA_COUNT];
 
 // Takes every core and the best kernel set, or the one that OPTONN_ISA names.
-bool context_init(Context *context);
+[[nodiscard]] bool context_init(Context *context);
 bool isa_is_supported(Isa isa);
 
 void context_set_error(Context *context, Status status, const char *format, ...) PRINTF_LIKE(3);
 void context_prefix_error(Context *context, const char *format, ...) PRINTF_LIKE(2);
 
 // Returns false, with STATUS_INTERRUPTED, once the user has asked to stop.
-bool context_progress(Context *context, const char *activity, int64_t done, int64_t total);
+[[nodiscard]] bool context_progress(Context *context, const char *activity, int64_t done,
+                                    int64_t total);
 void context_note(Context *context, const char *format, ...) PRINTF_LIKE(2);
 
 #endif

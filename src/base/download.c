@@ -11,10 +11,7 @@ typedef struct {
     double limit;
 } Request;
 
-static int on_progress(void *user, curl_off_t total, curl_off_t done, curl_off_t to_send,
-                       curl_off_t sent) {
-    (void)to_send;
-    (void)sent;
+static int on_progress(void *user, curl_off_t total, curl_off_t done, curl_off_t, curl_off_t) {
     const Request *request = user;
     if ((double)done > request->limit)
         return !FAIL(request->context, "the file is far larger than expected");

@@ -5,6 +5,6 @@
 #include "base/files.h"
 
 // Gives up on a server that is silent for 20 seconds, and on a file past `limit` bytes.
-bool download(Context *context, const char *url, double limit, const char *path);
+[[nodiscard]] bool download(Context *context, const char *url, double limit, const char *path);
 
 #endif

@@ -41,7 +41,8 @@ bool file_map(Arena *arena, const char *path, Bytes *bytes) {
     *bytes = (Bytes){(const unsigned char *)"", 0};
     if (status.st_size == 0)
         return true;
-    const void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, *descriptor, 0);
+    const void *data =
+        mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, *descriptor, 0);
     if (data == MAP_FAILED)
         return REFUSE(arena->context, "%s: %s", path, strerror(errno));
     *bytes = *mapping = (Bytes){data, (size_t)status.st_size};
@@ -88,8 +89,7 @@ bool file_write(Context *context, const char *path, FileWriter writer, const voi
                  : BLAME(context, "%s", path);
 }
 
-static bool write_text(Context *context, FILE *stream, const void *text) {
-    (void)context;
+static bool write_text(Context *, FILE *stream, const void *text) {
     fputs(text, stream);
     return true;
 }
@@ -99,14 +99,14 @@ bool file_write_text(Context *context, const char *path, const char *text) {
 }
 
 char *text_from_writer(Arena *arena, FileWriter writer, const void *content) {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
     if (!stream)
-        return arena_adopt(arena, NULL, free);
+        return arena_adopt(arena, nullptr, free);
     const bool produced = writer(arena->context, stream, content);
     fclose(stream);
-    return arena_adopt(arena, text, free) && produced ? text : NULL;
+    return arena_adopt(arena, text, free) && produced ? text : nullptr;
 }
 
 char *file_name_for(Arena *arena, const char *text) {
@@ -171,10 +171,7 @@ bool folder_list(Arena *arena, const char *path, Listing *listing) {
     return whole;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status;
-    (void)kind;
-    (void)walk;
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     return remove(path);
 }
 
@@ -189,7 +186,8 @@ char *folder_draft(Arena *arena, const char *path) {
     char *draft = arena_format(arena, "%.*s.%ld.partial", length, path, (long)gettid());
     TRY(draft);
     remove_folder(draft); // left by a killed process with the same number
-    return folder_create(arena->context, draft) ? arena_adopt(arena, draft, remove_folder) : NULL;
+    return folder_create(arena->context, draft) ? arena_adopt(arena, draft, remove_folder)
+                                                : nullptr;
 }
 
 static bool refuse_taken(Context *context, const char *path) {

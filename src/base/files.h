@@ -15,16 +15,17 @@ typedef struct {
 typedef bool (*FileWriter)(Context *context, FILE *stream, const void *content);
 
 // Refuses a file larger than `limit` bytes.
-bool file_read(Arena *arena, const char *path, double limit, Bytes *bytes);
+[[nodiscard]] bool file_read(Arena *arena, const char *path, double limit, Bytes *bytes);
 // The same without a copy, a limit or the zero byte, for files that may be very large.
-bool file_map(Arena *arena, const char *path, Bytes *bytes);
-bool file_write(Context *context, const char *path, FileWriter writer, const void *content);
-bool file_write_text(Context *context, const char *path, const char *text);
+[[nodiscard]] bool file_map(Arena *arena, const char *path, Bytes *bytes);
+[[nodiscard]] bool file_write(Context *context, const char *path, FileWriter writer,
+                              const void *content);
+[[nodiscard]] bool file_write_text(Context *context, const char *path, const char *text);
 // What `writer` would put in a file, as a string.
-char *text_from_writer(Arena *arena, FileWriter writer, const void *content);
+[[nodiscard]] char *text_from_writer(Arena *arena, FileWriter writer, const void *content);
 
 // Any text as one harmless file name: other bytes become %XX.
-char *file_name_for(Arena *arena, const char *text);
+[[nodiscard]] char *file_name_for(Arena *arena, const char *text);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
@@ -39,14 +40,14 @@ typedef struct {
     char **paths;
 } Listing;
 
-bool folder_list(Arena *arena, const char *path, Listing *listing);
+[[nodiscard]] bool folder_list(Arena *arena, const char *path, Listing *listing);
 // A new folder beside `path`, which is removed with the arena unless it has been published.
-char *folder_draft(Arena *arena, const char *path);
+[[nodiscard]] char *folder_draft(Arena *arena, const char *path);
 // Moves a draft to `path`, which must be missing or empty.
-bool folder_publish(Context *context, const char *draft, const char *path);
+[[nodiscard]] bool folder_publish(Context *context, const char *draft, const char *path);
 // Refuses at once a `path` that `folder_publish` would.
-bool folder_check_free(Context *context, const char *path);
+[[nodiscard]] bool folder_check_free(Context *context, const char *path);
 // Creates missing parents too.
-bool folder_create(Context *context, const char *path);
+[[nodiscard]] bool folder_create(Context *context, const char *path);
 
 #endif

@@ -6,17 +6,17 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static double cgroup_memory_limit(void) {
+static double cgroup_memory_limit() {
     char text[32] = "";
     FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
     if (!file)
         return INFINITY;
-    const double bytes = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0;
+    const double bytes = fgets(text, sizeof text, file) ? strtod(text, nullptr) : 0;
     fclose(file);
     return bytes > 0 ? bytes : INFINITY;
 }
 
-double memory_limit(void) {
+double memory_limit() {
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0)

@@ -5,8 +5,9 @@
 #include "base/context.h"
 
 // The bytes that this process may use: the least of the machine's, its cgroup's and its rlimit's.
-double memory_limit(void);
+double memory_limit();
 // Refuses a job that cannot fit before it starts, rather than have the kernel kill it.
-bool memory_check(Context *context, double bytes, const char *job, const char *advice);
+[[nodiscard]] bool memory_check(Context *context, double bytes, const char *job,
+                                const char *advice);
 
 #endif

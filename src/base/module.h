@@ -5,6 +5,6 @@
 #include "base/context.h"
 
 // The table of functions in liboptonn-<name>.so, which lies beside the library or on its path.
-const void *module_load(Context *context, const char *name, const char *needs);
+[[nodiscard]] const void *module_load(Context *context, const char *name, const char *needs);
 
 #endif

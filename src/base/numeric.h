@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stddef.h>
 
-#define PI 3.14159265358979323846
+constexpr double PI = 3.14159265358979323846;
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof *(array)))

@@ -8,6 +8,7 @@
 typedef bool ItemJob(Context *context, void *user, int thread, int item);
 
 // Stops soon after a failure, and leaves the message of the first item that failed.
-bool parallel_items(Context *context, const char *activity, int count, ItemJob *job, void *user);
+[[nodiscard]] bool parallel_items(Context *context, const char *activity, int count, ItemJob *job,
+                                  void *user);
 
 #endif

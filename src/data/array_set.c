@@ -43,7 +43,7 @@ static bool find_in_archive(Arena *arena, const char *path, Found *found) {
 }
 
 bool array_set_find(Arena *arena, Listing files, Found *found) {
-    const char *archive = NULL;
+    const char *archive = nullptr;
     int archives = 0;
     for (int i = 0; i < files.count; i++) {
         const char *path = files.paths[i];

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct BatchOrder BatchOrder;
 
-BatchOrder *batch_order_create(Arena *arena, const Splits *tasks, int task_count, uint64_t seed);
+[[nodiscard]] BatchOrder *batch_order_create(Arena *arena, const Splits *tasks, int task_count,
+                                             uint64_t seed);
 // Enough for the largest task to be seen once.
 int64_t batch_steps_an_epoch(const Splits *tasks, int task_count, int batch);
 void batch_fill(BatchOrder *order, int64_t position, int count, Pick *picks);

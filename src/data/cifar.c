@@ -40,7 +40,7 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
         count += batches[i].size / RECORD;
     }
     TRY(memory_check(context, 2.5 * (double)count * PIXELS, "the data", "use fewer files"));
-    uint8_t *pixels = NEW(&scratch, uint8_t, count * PIXELS);
+    uint8_t *pixels = NEW(&scratch, uint8_t, count *PIXELS);
     int *labels = NEW(arena, int, count), *next = labels;
     TRY(pixels && labels);
     for (int i = 0; i < files->count; i++)

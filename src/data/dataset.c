@@ -32,7 +32,7 @@ static bool list_meant(Arena *arena, const char *path, Listing *files) {
         *files = (Listing){1, NEW(arena, char *, 1)};
         return files->paths && (files->paths[0] = arena_format(arena, "%s", path));
     }
-    Listing all = {0};
+    Listing all = {};
     TRY(folder && (!path_is_folder(folder) || folder_list(arena, folder, &all)));
     *files = (Listing){0, all.paths};
     const char *word = strcasestr(name, "images");
@@ -105,7 +105,7 @@ static bool check_alike(Arena *arena, const DataSet *set, Samples *other) {
 }
 
 static bool read_set(Arena *arena, const char *path, DataNeed need, DataSet *set) {
-    Found found = {0};
+    Found found = {};
     TRY((set->source = arena_format(arena, "%s", path)) && find_set(arena, set->source, &found));
     set->description = found.description;
     if (!is_found(&found, SPLIT_TRAIN))
@@ -142,7 +142,7 @@ static bool check_labels(Context *context, const DataSet *set, const Samples *sa
 }
 
 bool dataset_load(Arena *arena, const char *name, DataNeed need, DataSet *set) {
-    *set = (DataSet){0};
+    *set = (DataSet){};
     const char *path = public_set_is_known(name) ? public_set_find(arena, name) : name;
     TRY(path && (strcasecmp(name, DRAWN_DIGITS) == 0 ? drawn_digits_generate(arena, need, set)
                                                      : read_set(arena, path, need, set)));

@@ -4,6 +4,6 @@
 
 #include "data/dataset.h"
 
-bool drawn_digits_generate(Arena *arena, DataNeed need, DataSet *set);
+[[nodiscard]] bool drawn_digits_generate(Arena *arena, DataNeed need, DataSet *set);
 
 #endif

@@ -5,8 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-static bool read_array(Arena *arena, const Found *found, const char *path, Array *array) {
-    (void)found;
+static bool read_array(Arena *arena, const Found *, const char *path, Array *array) {
     return idx_read(arena, path, array);
 }
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 enum { DEEPEST_FOLDER = 8, PICTURES_SAMPLED = 31, LEAST_SHRUNK_SIDE = 256 };
-static const double MOST_BYTES = 2e9; // past this, large pictures are shrunk
+constexpr double MOST_BYTES = 2e9; // past this, large pictures are shrunk
 
 typedef struct {
     const char *first_stray;
@@ -39,12 +39,12 @@ static bool grow(Arena *arena, Pictures *pictures) {
     return true;
 }
 
-// `class_name` is NULL in the folder of the class folders.
+// `class_name` is nullptr in the folder of the class folders.
 static bool collect(Arena *arena, const char *folder, const char *class_name, int depth,
                     Pictures *pictures) {
-    static const char *const READABLE[] = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", NULL},
+    static const char *const READABLE[] = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", nullptr},
                              *const OTHERS[] = {".tif",  ".tiff", ".gif", ".webp", ".heic",
-                                                ".avif", ".pgm",  ".ppm", NULL};
+                                                ".avif", ".pgm",  ".ppm", nullptr};
     Context *context = arena->context;
     Listing listing;
     TRY(depth <= DEEPEST_FOLDER ||
@@ -97,8 +97,7 @@ static bool choose_size(Context *context, Pictures *pictures) {
                         "use fewer or smaller pictures");
 }
 
-static bool read_picture(Context *context, void *user, int thread, int item) {
-    (void)thread;
+static bool read_picture(Context *context, void *user, int, int item) {
     SCOPED_ARENA(scratch, context);
     Pictures *pictures = user;
     const int *size = pictures->size;
@@ -115,8 +114,8 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
     Context *context = arena->context;
     SCOPED_ARENA(scratch, context);
     const char *folder = found->places[split][PART_IMAGES];
-    Pictures pictures = {0};
-    TRY(collect(&scratch, folder, NULL, 0, &pictures));
+    Pictures pictures = {};
+    TRY(collect(&scratch, folder, nullptr, 0, &pictures));
     if (pictures.count == 0 && pictures.strays > 0 && split != SPLIT_TRAIN) {
         context_note(context, "%s has no class folders, so it is left out", folder);
         return true;

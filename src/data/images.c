@@ -69,10 +69,8 @@ static bool find_range(Context *context, const Array *array, double *least, doub
     TRY(array_check_finite(context, array));
     double low = INFINITY, high = -INFINITY;
     const size_t count = array_count(array);
-#pragma omp parallel for num_threads(context->threads) reduction(min                               \
-                                                                 : low)                            \
-    reduction(max                                                                                  \
-              : high) if (count > 1 << 20)
+#pragma omp parallel for num_threads(context->threads) reduction(min : low)                        \
+    reduction(max : high) if (count > 1 << 20)
     for (size_t first = 0; first < count; first += CHUNK) {
         const size_t size = MIN(CHUNK, count - first);
         double values[CHUNK];

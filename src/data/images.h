@@ -7,8 +7,8 @@
 typedef struct {
     int count;
     int size[2];
-    const uint8_t *bytes; // value * 255, or NULL
-    const float *values;  // used when `bytes` is NULL
+    const uint8_t *bytes; // value * 255, or nullptr
+    const float *values;  // used when `bytes` is nullptr
     bool is_table;        // of features, each an image of one row
 } Images;
 
@@ -24,17 +24,17 @@ void image_copy_moved(const Images *images, int image, float down, float right, 
 
 // Takes [rows, columns] or [count, rows, columns], with channels last where there are any. Refuses
 // values whose scale would be a guess. The images may point into `array`.
-bool images_from_array(Arena *arena, const Array *array, Images *images);
+[[nodiscard]] bool images_from_array(Arena *arena, const Array *array, Images *images);
 // The same for [count, ...]. Rows of values are square images if they can be, or else features.
-bool images_from_stack(Arena *arena, const Array *array, Images *images);
+[[nodiscard]] bool images_from_stack(Arena *arena, const Array *array, Images *images);
 
 // Takes [count, features] or one row of them, as they are.
-bool features_from_array(Arena *arena, const Array *array, Images *images);
+[[nodiscard]] bool features_from_array(Arena *arena, const Array *array, Images *images);
 
 // The side of the square image that an unnamed row of this many values is taken for, or zero.
 int image_side_of_row(int values);
 
 // Takes the result of `picture_read`.
-bool image_from_picture(Arena *arena, const Array *picture, Images *images);
+[[nodiscard]] bool image_from_picture(Arena *arena, const Array *picture, Images *images);
 
 #endif

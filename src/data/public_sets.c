@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 enum { FILE_COUNT = 4, MIRROR_COUNT = 2 };
-static const double LARGEST_FILE = 64e6;
+constexpr double LARGEST_FILE = 64e6;
 
 static const char *const FILES[FILE_COUNT] = {
     "t10k-labels-idx1-ubyte.gz", "t10k-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz",
@@ -44,7 +44,7 @@ static const PublicSet *set_named(const char *name) {
     for (const PublicSet *set = SETS; set < SETS + COUNT_OF(SETS); set++)
         if (strcasecmp(name, set->name) == 0)
             return set;
-    return NULL;
+    return nullptr;
 }
 
 bool public_set_is_known(const char *name) {
@@ -75,7 +75,7 @@ const char *public_set_find(Arena *arena, const char *name) {
                       "the data set %s is not in %s; run `optonn data fetch %s`, or put its four "
                       "IDX files in DIR/%s and set OPTONN_DATA=DIR",
                       name, searched, name, name);
-    return NULL;
+    return nullptr;
 }
 
 static bool check_content(Context *context, const char *path, const char *wanted) {

@@ -7,10 +7,11 @@
 bool public_set_is_known(const char *name);
 
 // The folder that holds a known set.
-const char *public_set_find(Arena *arena, const char *name);
+[[nodiscard]] const char *public_set_find(Arena *arena, const char *name);
 
-// `mirror` replaces the usual servers, and `folder` the user's cache; either may be NULL. The
+// `mirror` replaces the usual servers, and `folder` the user's cache; either may be nullptr. The
 // folder appears whole or not at all.
-json_t *public_set_fetch(Arena *arena, const char *name, const char *mirror, const char *folder);
+[[nodiscard]] json_t *public_set_fetch(Arena *arena, const char *name, const char *mirror,
+                                       const char *folder);
 
 #endif

@@ -28,21 +28,23 @@ Split split_in_name(const char *name);
 Part part_in_name(const char *name);
 
 // Refuses a second claim to one place. An unnamed split is the training one.
-bool found_add(Context *context, Found *found, Split split, Part part, const char *place);
+[[nodiscard]] bool found_add(Context *context, Found *found, Split split, Part part,
+                             const char *place);
 
-// Each leaves `found->read` NULL if it sees nothing of its own among the paths.
-bool idx_set_find(Arena *arena, Listing files, Found *found);
-bool cifar_find(Arena *arena, Listing files, Found *found);
-bool image_folders_find(Arena *arena, const char *path, Listing files, Found *found);
-bool array_set_find(Arena *arena, Listing files, Found *found);
-bool table_set_find(Arena *arena, Listing files, Found *found);
+// Each leaves `found->read` nullptr if it sees nothing of its own among the paths.
+[[nodiscard]] bool idx_set_find(Arena *arena, Listing files, Found *found);
+[[nodiscard]] bool cifar_find(Arena *arena, Listing files, Found *found);
+[[nodiscard]] bool image_folders_find(Arena *arena, const char *path, Listing files, Found *found);
+[[nodiscard]] bool array_set_find(Arena *arena, Listing files, Found *found);
+[[nodiscard]] bool table_set_find(Arena *arena, Listing files, Found *found);
 
 // Pairs with both parts, from files that `read_array` can read.
-bool pair_read(Arena *arena, const Found *found, Split split,
-               bool (*read_array)(Arena *, const Found *, const char *, Array *), Samples *samples);
+[[nodiscard]] bool pair_read(Arena *arena, const Found *found, Split split,
+                             bool (*read_array)(Arena *, const Found *, const char *, Array *),
+                             Samples *samples);
 
-// A table of pixels or features. Its labels are NULL if it has none. With `features`, rows have
+// A table of pixels or features. Its labels are nullptr if it has none. With `features`, rows have
 // that many.
-bool table_set_read(Arena *arena, const char *path, int features, Samples *samples);
+[[nodiscard]] bool table_set_read(Arena *arena, const char *path, int features, Samples *samples);
 
 #endif

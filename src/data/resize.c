@@ -82,6 +82,6 @@ bool samples_resize(Arena *arena, Samples *samples, int side) {
         labels[i] = samples->labels ? sample_label(samples, i) : 0;
     }
     *samples = samples_of(
-        (Images){samples->count, {size[0], size[1]}, NULL, values, images->is_table}, labels);
+        (Images){samples->count, {size[0], size[1]}, nullptr, values, images->is_table}, labels);
     return true;
 }

@@ -5,10 +5,11 @@
 #include "data/dataset.h"
 
 // The first of `images`, as `size` floats.
-bool image_resize(Context *context, const Images *images, const int size[2], float *values);
+[[nodiscard]] bool image_resize(Context *context, const Images *images, const int size[2],
+                                float *values);
 
 // Replaces the samples with a copy in order, as floats, `side` pixels square. Samples that are
 // already like that are left alone. Features keep their size.
-bool samples_resize(Arena *arena, Samples *samples, int side);
+[[nodiscard]] bool samples_resize(Arena *arena, Samples *samples, int side);
 
 #endif

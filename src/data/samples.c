@@ -55,7 +55,7 @@ static int compare_names(const void *a, const void *b) {
 
 static int label_in_name(const char *name) {
     const bool digits = *name && strlen(name) < 8 && strspn(name, "0123456789") == strlen(name);
-    return digits && strtol(name, NULL, 10) < MAX_CLASSES ? (int)strtol(name, NULL, 10) : -1;
+    return digits && strtol(name, nullptr, 10) < MAX_CLASSES ? (int)strtol(name, nullptr, 10) : -1;
 }
 
 // macOS spells the accents in file names as separate marks.
@@ -99,7 +99,7 @@ bool samples_name_labels(Arena *arena, const char **names, Samples *samples) {
                               "them alike, or further apart",
                               distinct[other], distinct[i]);
     }
-    int sizes[MAX_CLASSES] = {0};
+    int sizes[MAX_CLASSES] = {};
     for (int i = 0; i < count; i++)
         sizes[labels[i] = (int)((const char **)bsearch(&names[i], distinct, classes,
                                                        sizeof *distinct, compare_names) -
@@ -114,7 +114,7 @@ bool samples_name_labels(Arena *arena, const char **names, Samples *samples) {
 bool samples_follow_names(Arena *arena, json_t *names, Samples *samples) {
     if (!samples->class_names || samples->count == 0)
         return true;
-    int places[MAX_CLASSES] = {0}, *labels = NEW(arena, int, samples->images.count);
+    int places[MAX_CLASSES] = {}, *labels = NEW(arena, int, samples->images.count);
     TRY(labels);
     size_t index;
     const json_t *name;

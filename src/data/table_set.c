@@ -34,8 +34,8 @@ static bool is_pixel_name(const char *name) {
 
 // Labels are text, or small whole numbers with no gaps and none that is nearly everywhere.
 static bool looks_like_labels(const Reader *reader, int column) {
-    Context unused = {0};
-    int counts[MAX_CLASSES] = {0}, low = MAX_CLASSES, high = 0, distinct = 0, most = 0, label;
+    Context unused = {};
+    int counts[MAX_CLASSES] = {}, low = MAX_CLASSES, high = 0, distinct = 0, most = 0, label;
     const int sampled = MIN(reader->table.rows, ROWS_SAMPLED);
     for (int i = 0; i < sampled; i++) {
         if (!table_row_load(&unused, reader->rows[0],
@@ -114,14 +114,13 @@ static bool find_size(Context *context, Reader *reader) {
     size[0] = rows > 0 && rows <= reader->width ? (int)rows : (int)sqrt(reader->width);
     size[1] = reader->width / size[0];
     return (size[0] * size[1] == reader->width &&
-            (rows > 0 ? size[1] == strtol(rest + 1, NULL, 10) : size[0] == size[1])) ||
+            (rows > 0 ? size[1] == strtol(rest + 1, nullptr, 10) : size[0] == size[1])) ||
            REFUSE(context,
                   "%s: %d pixels make no square; name the columns 1x1, 1x2, ... by row and column",
                   table->path, reader->width);
 }
 
-static bool read_bytes(Context *context, void *user, int thread, int item) {
-    (void)context;
+static bool read_bytes(Context *, void *user, int thread, int item) {
     const Reader *reader = user;
     const int label = reader->label_column, before = label < 0 ? reader->width : label;
     uint8_t *line = reader->lines + (size_t)thread * (reader->table.columns + 64),
@@ -215,11 +214,11 @@ static bool read_rows(Arena *arena, Reader *reader, Samples *samples) {
         (Images){count,
                  {is_table ? 1 : reader->size[0], is_table ? reader->width : reader->size[1]},
                  .is_table = is_table},
-        reader->label_column < 0 ? NULL : reader->labels);
+        reader->label_column < 0 ? nullptr : reader->labels);
     if (!is_table && reader->left_out_count == 0) {
         TRY((reader->bytes = NEW(arena, uint8_t, total)) &&
             (reader->lines =
-                 NEW(arena, uint8_t, (size_t)context->threads * (reader->table.columns + 64))));
+                 NEW(arena, uint8_t, (size_t)context->threads *(reader->table.columns + 64))));
         const bool plain = parallel_items(context, "reading rows", count, read_bytes, reader);
         if (plain && has_bright_byte(reader))
             return (samples->images.bytes = reader->bytes);
@@ -259,7 +258,7 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
     TRY((split != SPLIT_TRAIN && found->places[SPLIT_TRAIN][PART_IMAGES]) ||
         REFUSE(arena->context, "%s has no column of labels", path));
     context_note(arena->context, "%s has no labels, so it is left out", path);
-    *samples = (Samples){0};
+    *samples = (Samples){};
     return true;
 }
 

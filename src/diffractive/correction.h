@@ -10,7 +10,7 @@
 
 // Faithful less smoothed readings at the phases `anchor`, [count][detectors], for the samples that
 // training meets from `position` on.
-float *correction_find(Arena *arena, Network *network, float *anchor, const Splits *data,
-                       int64_t position, int count);
+[[nodiscard]] float *correction_find(Arena *arena, Network *network, float *anchor,
+                                     const Splits *data, int64_t position, int count);
 
 #endif

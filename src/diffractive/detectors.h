@@ -5,9 +5,9 @@
 #include "diffractive/network.h"
 
 // Takes the spec's regions, or lays out a grid of squares and settles their size.
-bool detectors_place(Network *network);
+[[nodiscard]] bool detectors_place(Network *network);
 // Checks regions that came from a user or a file, and measures them.
-bool detectors_adopt(Network *network);
+[[nodiscard]] bool detectors_adopt(Network *network);
 OutputRange detectors_of(const Model *model, int task);
 int detectors_decide(const Model *model, int task, const float *all_readings);
 

@@ -2,7 +2,6 @@
 #ifndef ONN_DIFFRACTIVE_DISPLACE_H
 #define ONN_DIFFRACTIVE_DISPLACE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 // Floats of scratch that `displace` needs.

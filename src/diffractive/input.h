@@ -17,7 +17,7 @@ typedef struct {
     float complex byte_fields[256];
 } Input;
 
-bool input_create(Arena *arena, const Spec *spec, int oversampling, Input *input);
+[[nodiscard]] bool input_create(Arena *arena, const Spec *spec, int oversampling, Input *input);
 // Sets the source's shape for these images, moved by whole grid pixels.
 void input_place(Input *input, const Images *images, const int shift[2]);
 // Fills in the values, and returns the input power.

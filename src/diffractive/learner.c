@@ -14,16 +14,18 @@
 
 // With `skip_easy`, a sample is always backpropagated above this doubt, and below it with a
 // chance in proportion, but never less than the floor.
-static const double FULL_DOUBT = 0.3, LEAST_CHANCE = 0.05;
+constexpr double FULL_DOUBT = 0.3;
+constexpr double LEAST_CHANCE = 0.05;
 
-static const double SAMPLES_A_ROUND = 25000; // between corrections
+constexpr double SAMPLES_A_ROUND = 25000; // between corrections
 // Steps that share one draw of the gaps and the wavelength, since its kernels must be built.
 enum { STEPS_A_FRESNEL_BENCH = 4, STEPS_AN_EXACT_BENCH = 64 };
 // Between these shares of the steps, more and more phases are held on the device's levels.
-static const double HOLDING_STARTS = 0.3, HOLDING_ENDS = 0.97;
+constexpr double HOLDING_STARTS = 0.3;
+constexpr double HOLDING_ENDS = 0.97;
 
 // Rounding to closer levels costs next to nothing, and holding there would only stop the learning.
-static const float LEAST_HELD_GAP = 0.25F;
+constexpr float LEAST_HELD_GAP = 0.25F;
 
 typedef struct {
     double power, loss;
@@ -39,7 +41,7 @@ struct Learner {
     int *slots; // of a batch, with those that take one route together
     const Splits *data;
     Whitening whitenings[MAX_TASKS];
-    const float *corrections; // for each sample of the stage, or NULL
+    const float *corrections; // for each sample of the stage, or nullptr
     Outcome *outcomes;        // for each sample of a batch
 };
 
@@ -81,7 +83,7 @@ double learner_bytes(const Network *network) {
     const View coarse = network_view(PHYSICS_SAMPLED, 1);
     return simulator_bytes(network,
                            (Simulation){model->spec.train.finest_share > 0 ? &model->view : &coarse,
-                                        model->spec.train.batch, true, .bench = &(RandomKey){0}});
+                                        model->spec.train.batch, true, .bench = &(RandomKey){}});
 }
 
 static bool build_bench(Network *network, int64_t step) {
@@ -140,7 +142,7 @@ static void note_short_gaps(const Network *network) {
 bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed) {
     Network *network = (Network *)model;
     const Spec *spec = &model->spec;
-    TrainingStage stages[MAX_TRAINING_STAGES] = {0};
+    TrainingStage stages[MAX_TRAINING_STAGES] = {};
     const int count = learner_plan(
         model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
     const bool corrected = stage > 0 && stage < count - 1;
@@ -148,7 +150,7 @@ bool learner_begin_stage(Model *model, Arena *arena, int stage, const Splits *da
         note_short_gaps(network);
     Learner *learner = network->learner = NEW(arena, Learner, 1);
     TRY(learner);
-    *learner = (Learner){{arena->context, NULL},
+    *learner = (Learner){{arena->context, nullptr},
                          -1,
                          stages[corrected ? 0 : stage].view,
                          .data = data,
@@ -288,7 +290,7 @@ bool learner_gradient(Model *model, const Step *step, float *gradient, Tally *ta
     masks_load(&learner->simulator.masks, engine,
                random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index));
     // Fixed shares keep the order of every sum, and so the result's bits, the same each time.
-#pragma omp parallel num_threads(model->context->threads) if (engine->workers > 1)
+#pragma omp parallel num_threads(model->context->threads) if (engine -> workers > 1)
     {
 #pragma omp for
         for (int worker = 0; worker < engine->workers; worker++)

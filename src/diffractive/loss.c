@@ -7,7 +7,7 @@
 #include <string.h>
 
 // Added to sums of readings, so that a black image has a finite loss and no gradient.
-static const double DARK = 1e-20;
+constexpr double DARK = 1e-20;
 
 double loss_default_temperature(const Model *model) {
     if (model->spec.readout.differential)

@@ -26,7 +26,7 @@ Masks masks_outline(const Network *network, const View *view, bool noisy);
 // Whether the phase's gradient alone falls short.
 bool masks_need_coefficients(const Masks *masks);
 double masks_bytes(const Masks *masks);
-bool masks_create(Arena *arena, Masks *masks);
+[[nodiscard]] bool masks_create(Arena *arena, Masks *masks);
 // Takes the network's current phases, under one draw of the errors.
 void masks_load(Masks *masks, Engine *engine, RandomKey key);
 // d loss / d phase, for the draw that is loaded.

@@ -23,7 +23,7 @@ typedef struct {
     int oversampling; // of faithful physics
     Modulator modulator;
     double transmission; // the share of the power that the masks in a row pass, on average
-    float *amplitudes;   // like the phases; NULL unless the masks are lossy
+    float *amplitudes;   // like the phases; nullptr unless the masks are lossy
     bool settled;        // training is over, so the amplitudes no longer follow from the phases
     Arena *arena;        // holds the network
     KeptKernel *kept_kernels; // those that draws of the noise share
@@ -51,8 +51,9 @@ static inline double network_distance(const Network *network, int gap) {
 
 View network_view(int kind, int oversampling);
 // Such as "shared.0" or "digits.1".
-char *network_mask_name(Arena *arena, const Network *network, int mask);
+[[nodiscard]] char *network_mask_name(Arena *arena, const Network *network, int mask);
 // `training` says whether to check that training, and not only scoring, fits in memory.
-Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
+[[nodiscard]] Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shapes,
+                                        bool training);
 
 #endif

@@ -28,6 +28,6 @@ void noise_read_out(const Model *model, const Noise *noise, int draw, const Quer
                     float *readings);
 // The share of the field that an arm brings to the detectors, with the splitter's offset.
 double noise_arm_amplitude(const Network *network, int arm, double offset);
-bool noise_check(const Network *network);
+[[nodiscard]] bool noise_check(const Network *network);
 
 #endif

@@ -11,7 +11,8 @@
 
 enum { TILES_BETWEEN_REPORTS = 16 };
 // Rough costs on one core, which only have to rank the two routes.
-static const double SECONDS_A_SAMPLE_AND_GAP = 1.5e-9, SECONDS_A_FLOP = 1.5e-11;
+constexpr double SECONDS_A_SAMPLE_AND_GAP = 1.5e-9;
+constexpr double SECONDS_A_FLOP = 1.5e-11;
 
 static Forms forms_outline(const Simulator *simulator, const Images *images) {
     const Spec *spec = &simulator->network->base.spec;
@@ -111,7 +112,7 @@ static void apply_forms(Forms *forms, const Query *query, const int *order, int 
 
 // Images of one class tend to be dark in the same places. The order changes no reading.
 static const int *order_by_class(Arena *arena, const Samples *samples) {
-    int *order = NEW(arena, int, samples->count), starts[MAX_CLASSES + 1] = {0};
+    int *order = NEW(arena, int, samples->count), starts[MAX_CLASSES + 1] = {};
     TRY(order);
     for (int i = 0; samples->labels && i < samples->count; i++)
         starts[sample_label(samples, i) + 1]++;
@@ -132,7 +133,7 @@ static bool answer(const Model *model, Forms *forms, const Query *query, const c
         TRY(input_create(&scratch, &model->spec, 1, &own->input));
         TRY(own->inputs = NEW(&scratch, float, (size_t)tile * forms->dimension));
         TRY(own->powers = NEW(&scratch, float, (size_t)tile * model->output_count));
-        input_place(&own->input, &query->samples.images, (int[2]){0});
+        input_place(&own->input, &query->samples.images, (int[2]){});
     }
     const int chunk = tile * workers * TILES_BETWEEN_REPORTS;
     for (int first = 0; first < count; first += chunk) {

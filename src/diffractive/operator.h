@@ -9,7 +9,7 @@
 bool operator_pays(const Simulator *simulator, const Images *images, double samples);
 // The queries must have one image size, and the same route. Leaves each input's power in
 // `efficiency`.
-bool operator_respond(const Simulator *simulator, const Query *const *queries, int count,
-                      const char *activity);
+[[nodiscard]] bool operator_respond(const Simulator *simulator, const Query *const *queries,
+                                    int count, const char *activity);
 
 #endif

@@ -37,7 +37,7 @@ bool network_light(Network *network, int task, const Images *images, int image, 
     if (plane == 0) {
         Input input;
         TRY(input_create(&scratch, &model->spec, 1, &input));
-        input_place(&input, images, (int[2]){0});
+        input_place(&input, images, (int[2]){});
         input_encode(&input, images, image);
         for (size_t i = 0; i < network->mask_area; i++) {
             const int row = input.index[0][i / grid[1]], column = input.index[1][i % grid[1]];

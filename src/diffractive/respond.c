@@ -67,7 +67,7 @@ bool network_respond(Model *model, const View *view, const Query *queries, int c
     if (most == 0)
         return true;
     const RandomKey key = random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, view->draw);
-    const Simulation simulation = {view, most, .bench = view->draw ? &key : NULL};
+    const Simulation simulation = {view, most, .bench = view->draw ? &key : nullptr};
     TRY(memory_check(model->context, simulator_bytes(network, simulation), view->name,
                      "use a smaller optics.grid or optics.oversample"));
     Simulator simulator;

@@ -4,6 +4,6 @@
 
 #include "diffractive/network.h"
 
-bool network_respond(Model *model, const View *view, const Query *queries, int count);
+[[nodiscard]] bool network_respond(Model *model, const View *view, const Query *queries, int count);
 
 #endif

@@ -3,10 +3,11 @@
 #include "base/numeric.h"
 #include "diffractive/noise.h"
 
-_Static_assert((int)MAX_TASKS <= (int)MAX_ARMS, "each task needs an arm");
+static_assert((int)MAX_TASKS <= (int)MAX_ARMS, "each task needs an arm");
 
 // The smoothed view fades out between these frequencies, in cycles a pixel.
-static const double FADE_START = 0.2, FADE_END = 0.4;
+constexpr double FADE_START = 0.2;
+constexpr double FADE_END = 0.4;
 
 struct KeptKernel {
     View view;
@@ -168,7 +169,7 @@ bool simulator_create(Arena *arena, Network *network, Simulation simulation, Sim
 void simulator_place(const Simulator *simulator, const Images *images) {
     for (int worker = 0; worker < simulator->engine->workers; worker++)
         for (int i = 0; i < simulator->engine->tile; i++)
-            input_place(&simulator->workspaces[worker].inputs[i], images, (int[2]){0});
+            input_place(&simulator->workspaces[worker].inputs[i], images, (int[2]){});
 }
 
 static void to_pixel_units(const Simulator *simulator, int count, double *values) {

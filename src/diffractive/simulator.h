@@ -9,7 +9,7 @@ typedef struct {
     const View *view;
     int samples_at_once;
     bool trains;
-    const RandomKey *bench; // draws the gaps and the wavelength; NULL for a perfect bench
+    const RandomKey *bench; // draws the gaps and the wavelength; nullptr for a perfect bench
     // If positive, the light stops after this many gaps of one arm, and the whole grid is one
     // window.
     int gaps;
@@ -33,7 +33,8 @@ typedef struct {
 
 double simulator_bytes(const Network *network, Simulation simulation);
 // Follow it with `masks_load`.
-bool simulator_create(Arena *arena, Network *network, Simulation simulation, Simulator *simulator);
+[[nodiscard]] bool simulator_create(Arena *arena, Network *network, Simulation simulation,
+                                    Simulator *simulator);
 // Shapes every input for these images.
 void simulator_place(const Simulator *simulator, const Images *images);
 // Sends the workspace's first `count` inputs through the task's route, and fills in their readings.

@@ -23,7 +23,7 @@ static void fill_rows(Input *input, const Samples *samples, int count, int parts
 bool whitening_fit(Arena *arena, Input *input, const Samples *samples, int count,
                    Whitening *whitening) {
     SCOPED_ARENA(scratch, arena->context);
-    input_place(input, &samples->images, (int[2]){0});
+    input_place(input, &samples->images, (int[2]){});
     const int size = input->source.size[0] * input->source.size[1];
     const int parts = input->spec->input.encoding == ENCODING_PHASE ? 2 : 1;
     const int used = MIN(samples->count, MOST_SAMPLES), rows = used * parts;

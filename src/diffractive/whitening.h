@@ -18,8 +18,8 @@ typedef struct {
 
 // Damps up to `count` directions half-way, on a log scale, to the level of the next: going all the
 // way bends the gradient too much. `input` serves as scratch.
-bool whitening_fit(Arena *arena, Input *input, const Samples *samples, int count,
-                   Whitening *whitening);
+[[nodiscard]] bool whitening_fit(Arena *arena, Input *input, const Samples *samples, int count,
+                                 Whitening *whitening);
 void whitening_apply(const Whitening *whitening, Input *input);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "file writers assume little-endian");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "file writers assume little-endian");
 
 const ElementInfo ELEMENTS[TYPE_COUNT] = {
     {"bool", "b1", "BOOL", 1, 1},         {"uint8", "u1", "U8", 1, 1},
@@ -60,7 +60,7 @@ void array_to_doubles(const Array *array, size_t first, size_t count, double *va
 
 double complex array_value(const Array *array, size_t index) {
     const size_t parts = (size_t)ELEMENTS[array->type].parts;
-    double values[2] = {0};
+    double values[2] = {};
     array_to_doubles(array, index * parts, parts, values);
     return __builtin_complex(values[0], values[1]);
 }

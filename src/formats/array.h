@@ -49,7 +49,7 @@ double complex array_value(const Array *array, size_t index);
 void array_to_doubles(const Array *array, size_t first, size_t count, double *values);
 void array_swap_bytes(Array *array);
 // Refuses NaN and infinity, naming the index.
-bool array_check_finite(Context *context, const Array *array);
+[[nodiscard]] bool array_check_finite(Context *context, const Array *array);
 // The indices of one value.
 const char *array_place_text(const Array *array, size_t index, char text[static 64]);
 

@@ -40,8 +40,8 @@ Series *chart_add(Arena *arena, Chart *chart, const char *name, int count, bool 
                        count,
                        values,
                        values + count,
-                       banded ? values + 2 * count : NULL,
-                       banded ? values + 3 * count : NULL};
+                       banded ? values + 2 * count : nullptr,
+                       banded ? values + 3 * count : nullptr};
     for (int i = 0; i < count; i++)
         series->x[i] = i;
     return series;
@@ -154,8 +154,7 @@ static int legend_columns(const Chart *chart) {
     return MAX(1, (RIGHT - LEFT) / (7 * (int)longest + 28));
 }
 
-bool chart_write_svg(Context *context, FILE *stream, const void *content) {
-    (void)context;
+bool chart_write_svg(Context *, FILE *stream, const void *content) {
     const Chart *chart = content;
     const int columns = legend_columns(chart);
     Scale x, y;
@@ -183,8 +182,7 @@ bool chart_write_svg(Context *context, FILE *stream, const void *content) {
     return true;
 }
 
-bool chart_write_csv(Context *context, FILE *stream, const void *content) {
-    (void)context;
+bool chart_write_csv(Context *, FILE *stream, const void *content) {
     const Chart *chart = content;
     fputs("series,", stream);
     table_write_text(stream, chart->x_label);

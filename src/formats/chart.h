@@ -10,7 +10,7 @@ typedef struct {
     const char *name;
     int count;
     double *x, *y;      // a NaN in `y` leaves its point out
-    double *low, *high; // a band about `y`; may be NULL
+    double *low, *high; // a band about `y`; may be nullptr
 } Series;
 
 typedef struct {
@@ -23,11 +23,12 @@ typedef struct {
 } Chart;
 
 // Adds a series of `count` points, with x counting from zero. The chart must have room.
-Series *chart_add(Arena *arena, Chart *chart, const char *name, int count, bool banded);
+[[nodiscard]] Series *chart_add(Arena *arena, Chart *chart, const char *name, int count,
+                                bool banded);
 
 // FileWriters of a Chart.
-bool chart_write_svg(Context *context, FILE *stream, const void *content);
-bool chart_write_csv(Context *context, FILE *stream, const void *content);
+[[nodiscard]] bool chart_write_svg(Context *context, FILE *stream, const void *content);
+[[nodiscard]] bool chart_write_csv(Context *context, FILE *stream, const void *content);
 
 // 1, 2 or 5 times a power of ten, so that a span has a few ticks.
 double chart_tick_step(double span);

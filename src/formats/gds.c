@@ -60,7 +60,7 @@ static double decode_real(const unsigned char *at) {
 }
 
 void gds_write_start(FILE *stream, const char *cell) {
-    unsigned char version[2], dates[24] = {0}, units[16];
+    unsigned char version[2], dates[24] = {}, units[16];
     put(version, 600, 2);
     for (int i = 0; i < 2; i++)
         put(put(put(dates + 12 * i, 1970, 2), 1, 2), 1,
@@ -92,7 +92,7 @@ void gds_write_end(FILE *stream) {
 
 bool gds_visit(Context *context, Bytes bytes, PolygonVisitor *visit, void *user) {
     SCOPED_ARENA(scratch, context);
-    double(*points)[2] = arena_allocate(&scratch, GDS_MOST_POINTS, sizeof *points), unit = 0;
+    double (*points)[2] = arena_allocate(&scratch, GDS_MOST_POINTS, sizeof *points), unit = 0;
     TRY(points);
     if (bytes.size < 4 || get(bytes.data + 2, 2) != HEADER)
         return REFUSE(context, "not a GDSII file");

@@ -14,6 +14,6 @@ void gds_write_end(FILE *stream);
 // Points are x and y in metres.
 typedef void PolygonVisitor(void *user, int layer, int count, const double (*points)[2]);
 
-bool gds_visit(Context *context, Bytes bytes, PolygonVisitor *visit, void *user);
+[[nodiscard]] bool gds_visit(Context *context, Bytes bytes, PolygonVisitor *visit, void *user);
 
 #endif

@@ -35,7 +35,7 @@ bool heatmap_colours(Arena *arena, const Heatmap *map, Array *pixels) {
             map->top;
         const double place = (share > 0 ? MIN(share, 1 - 1e-9) : 0) * (CORNERS - 1),
                      part = place - (int)place;
-        const double(*ends)[3] = &PALETTES[map->palette][(int)place];
+        const double (*ends)[3] = &PALETTES[map->palette][(int)place];
         for (int channel = 0; channel < 3; channel++)
             *colours++ = (uint8_t)lrint(ends[0][channel] * (1 - part) + ends[1][channel] * part);
     }
@@ -46,7 +46,7 @@ static bool write_picture(Context *context, FILE *stream, const Heatmap *map, do
                           double width, double height) {
     SCOPED_ARENA(scratch, context);
     Array pixels;
-    char *png = NULL;
+    char *png = nullptr;
     size_t size = 0;
     TRY(heatmap_colours(&scratch, map, &pixels));
     FILE *memory = open_memstream(&png, &size);
@@ -153,8 +153,7 @@ bool heatmap_write_svg(Context *context, FILE *stream, const void *content) {
     return true;
 }
 
-bool heatmap_write_csv(Context *context, FILE *stream, const void *content) {
-    (void)context;
+bool heatmap_write_csv(Context *, FILE *stream, const void *content) {
     const Heatmap *map = content;
     table_write_text(stream, map->unit);
     for (int column = 0; column < map->size[1]; column++)

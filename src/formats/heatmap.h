@@ -16,17 +16,17 @@ typedef struct {
     Palette palette;
     double top;          // of the colour bar, which starts at zero
     double cell;         // its width on the axes, which are centred; zero to number the cells
-    const json_t *names; // of numbered rows; may be NULL
+    const json_t *names; // of numbered rows; may be nullptr
     bool named_columns;
     int box_count;
     const double (*boxes)[4]; // outlines in cells: row, column, height, width
 } Heatmap;
 
 // One pixel a value.
-bool heatmap_colours(Arena *arena, const Heatmap *map, Array *pixels);
+[[nodiscard]] bool heatmap_colours(Arena *arena, const Heatmap *map, Array *pixels);
 
 // FileWriters of a Heatmap.
-bool heatmap_write_svg(Context *context, FILE *stream, const void *content);
-bool heatmap_write_csv(Context *context, FILE *stream, const void *content);
+[[nodiscard]] bool heatmap_write_svg(Context *context, FILE *stream, const void *content);
+[[nodiscard]] bool heatmap_write_csv(Context *context, FILE *stream, const void *content);
 
 #endif

@@ -4,6 +4,6 @@
 
 #include "formats/array.h"
 
-bool idx_read(Arena *arena, const char *path, Array *array);
+[[nodiscard]] bool idx_read(Arena *arena, const char *path, Array *array);
 
 #endif

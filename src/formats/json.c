@@ -2,7 +2,7 @@
 
 #include "base/files.h"
 
-static const double LARGEST_FILE = 64e6;
+constexpr double LARGEST_FILE = 64e6;
 
 static void release(void *value) {
     json_decref(value);

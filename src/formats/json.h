@@ -7,9 +7,9 @@
 #include <jansson.h>
 
 // Takes over the reference.
-json_t *json_hold(Arena *arena, json_t *value);
-json_t *json_read(Arena *arena, const char *path);
-bool json_write(Context *context, const char *path, const json_t *value);
+[[nodiscard]] json_t *json_hold(Arena *arena, json_t *value);
+[[nodiscard]] json_t *json_read(Arena *arena, const char *path);
+[[nodiscard]] bool json_write(Context *context, const char *path, const json_t *value);
 
 // A member of an object, or zero, or "".
 static inline double json_number_at(const json_t *object, const char *key) {

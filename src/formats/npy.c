@@ -76,7 +76,7 @@ bool npy_decode(Arena *arena, Bytes bytes, Array *array) {
         return REFUSE(context, "the .npy header is cut short or damaged");
     const char *header = arena_format(arena, "%.*s", (int)length, bytes.data + start);
     bool big_endian = false;
-    *array = (Array){0};
+    *array = (Array){};
     TRY(header && parse_type(context, header_value(header, "descr"), array, &big_endian));
     TRY(parse_shape(context, header_value(header, "shape"), array));
     const size_t held = bytes.size - start - length;
@@ -113,8 +113,7 @@ void npy_header(const Array *array, char header[static NPY_HEADER_SIZE + 1]) {
              ")}");
 }
 
-static bool write_array(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_array(Context *, FILE *stream, const void *content) {
     const Array *array = content;
     char header[NPY_HEADER_SIZE + 1];
     npy_header(array, header);

@@ -5,15 +5,15 @@
 #include "base/files.h"
 #include "formats/array.h"
 
-bool npy_recognise(Bytes bytes);
+[[nodiscard]] bool npy_recognise(Bytes bytes);
 // Takes over the bytes, which must be writable and from the same arena.
-bool npy_decode(Arena *arena, Bytes bytes, Array *array);
-bool npy_read(Arena *arena, const char *path, Array *array);
+[[nodiscard]] bool npy_decode(Arena *arena, Bytes bytes, Array *array);
+[[nodiscard]] bool npy_read(Arena *arena, const char *path, Array *array);
 
 enum { NPY_HEADER_SIZE = 128 };
 
 // What stands before the data in a file.
 void npy_header(const Array *array, char header[static NPY_HEADER_SIZE + 1]);
-bool npy_write(Context *context, const char *path, const Array *array);
+[[nodiscard]] bool npy_write(Context *context, const char *path, const Array *array);
 
 #endif

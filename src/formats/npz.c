@@ -19,8 +19,8 @@ static void close_entry(void *entry) {
 bool npz_open(Arena *arena, const char *path, Npz *npz) {
     Bytes bytes;
     TRY(file_map(arena, path, &bytes));
-    zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.size, 0, NULL);
-    *npz = (Npz){path, .zip = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL};
+    zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.size, 0, nullptr);
+    *npz = (Npz){path, .zip = source ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr};
     if (!npz->zip) {
         zip_source_free(source);
         return REFUSE(arena->context, "%s: not an .npz file, or cut short", path);
@@ -48,7 +48,7 @@ static bool read_entry(Arena *arena, const Npz *npz, int index, Array *array) {
     zip_stat_t status;
     zip_file_t *entry = zip_stat_index(npz->zip, index, 0, &status) == 0
                             ? zip_fopen_index(npz->zip, index, 0)
-                            : NULL;
+                            : nullptr;
     if (!entry)
         return REFUSE(context, "%s", zip_strerror(npz->zip));
     TRY(arena_adopt(&scratch, entry, close_entry) &&
@@ -84,7 +84,7 @@ static bool add_entry(Arena *arena, zip_t *zip, const Tensor *tensor) {
 // libzip itself writes beside the file, and renames.
 bool npz_write(Context *context, const char *path, const Tensor *tensors, int count) {
     SCOPED_ARENA(scratch, context);
-    zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, NULL);
+    zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_TRUNCATE, nullptr);
     if (!zip)
         return FAIL(context, "cannot write %s", path);
     bool added = true;

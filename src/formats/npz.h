@@ -11,9 +11,9 @@ typedef struct {
     struct zip *zip;
 } Npz;
 
-bool npz_open(Arena *arena, const char *path, Npz *npz);
-bool npz_read(Arena *arena, const Npz *npz, int index, Array *array);
+[[nodiscard]] bool npz_open(Arena *arena, const char *path, Npz *npz);
+[[nodiscard]] bool npz_read(Arena *arena, const Npz *npz, int index, Array *array);
 
-bool npz_write(Context *context, const char *path, const Tensor *tensors, int count);
+[[nodiscard]] bool npz_write(Context *context, const char *path, const Tensor *tensors, int count);
 
 #endif

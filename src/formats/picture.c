@@ -56,7 +56,7 @@ static bool picture_decode(Arena *arena, Bytes bytes, Array *pixels) {
         REFUSE(context, "the picture is cut short, or a compressed BMP"));
     pixels->data =
         stbi_load_from_memory(bytes.data, (int)bytes.size, &shape[1], &shape[0], &shape[2], 0);
-    return pixels->data ? arena_adopt(arena, pixels->data, stbi_image_free) != NULL
+    return pixels->data ? arena_adopt(arena, pixels->data, stbi_image_free) != nullptr
                         : REFUSE(context, "a damaged or unsupported picture");
 }
 
@@ -67,8 +67,7 @@ bool picture_read(Arena *arena, const char *path, Array *pixels) {
     return picture_decode(arena, bytes, pixels) || BLAME(arena->context, "%s", path);
 }
 
-static bool write_bmp(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_bmp(Context *, FILE *stream, const void *content) {
     const Array *greys = content;
     const uint32_t rows = greys->shape[0], columns = greys->shape[1],
                    stride = bmp_row_bytes(columns, 8), start = BMP_HEADER_SIZE + 4 * GREYS;
@@ -82,7 +81,7 @@ static bool write_bmp(Context *context, FILE *stream, const void *content) {
         fwrite(&(uint32_t){grey * 0x010101}, 4, 1, stream);
     for (size_t row = rows; row-- > 0;) {
         fwrite((const uint8_t *)greys->data + row * columns, 1, columns, stream);
-        fwrite(&(uint32_t){0}, 1, stride - columns, stream);
+        fwrite(&(uint32_t){}, 1, stride - columns, stream);
     }
     return true;
 }

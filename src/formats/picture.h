@@ -4,12 +4,12 @@
 
 #include "formats/png.h"
 
-bool picture_recognise(Bytes bytes);
+[[nodiscard]] bool picture_recognise(Bytes bytes);
 
 // The pixels are as `png_decode` gives them.
-bool picture_read(Arena *arena, const char *path, Array *pixels);
+[[nodiscard]] bool picture_read(Arena *arena, const char *path, Array *pixels);
 
 // `greys` is uint8 [rows, columns]. The file has eight bits a pixel, as SLM drivers expect.
-bool bmp_write(Context *context, const char *path, const Array *greys);
+[[nodiscard]] bool bmp_write(Context *context, const char *path, const Array *greys);
 
 #endif

@@ -21,10 +21,7 @@ static void on_error(png_structp png, png_const_charp message) {
     png_longjmp(png, 1);
 }
 
-static void on_warning(png_structp png, png_const_charp message) {
-    (void)png;
-    (void)message;
-}
+static void on_warning(png_structp, png_const_charp) {}
 
 static void on_read(png_structp png, png_bytep data, size_t size) {
     Bytes *unread = &((Reader *)png_get_io_ptr(png))->unread;
@@ -53,18 +50,18 @@ static bool read_pixels(Arena *arena, Reader *reader, Array *pixels) {
     TRY(pixels->data = NEW(arena, char, array_bytes(pixels)));
     for (int pass = 0; pass < passes; pass++)
         for (int row = 0; row < pixels->shape[0]; row++)
-            png_read_row(png, (png_bytep)pixels->data + row * png_get_rowbytes(png, info), NULL);
-    png_read_end(png, NULL);
+            png_read_row(png, (png_bytep)pixels->data + row * png_get_rowbytes(png, info), nullptr);
+    png_read_end(png, nullptr);
     return true;
 }
 
 bool png_decode(Arena *arena, Bytes bytes, Array *pixels) {
-    Reader reader = {arena->context, bytes, NULL, NULL};
+    Reader reader = {arena->context, bytes, nullptr, nullptr};
     reader.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
     reader.info = png_create_info_struct(reader.png);
     const bool decoded =
         reader.info ? read_pixels(arena, &reader, pixels) : FAIL(arena->context, "out of memory");
-    png_destroy_read_struct(&reader.png, &reader.info, NULL);
+    png_destroy_read_struct(&reader.png, &reader.info, nullptr);
     return decoded;
 }
 
@@ -77,7 +74,7 @@ bool png_write_stream(Context *context, FILE *stream, const void *content) {
                                                    : (pixels->type == TYPE_U16 ? PNG_FORMAT_LINEAR_Y
                                                                                : PNG_FORMAT_GRAY),
                        .flags = PNG_IMAGE_FLAG_FAST};
-    return png_image_write_to_stdio(&image, stream, 0, pixels->data, 0, NULL) ||
+    return png_image_write_to_stdio(&image, stream, 0, pixels->data, 0, nullptr) ||
            FAIL(context, "%s", image.message);
 }
 

@@ -7,12 +7,12 @@
 
 enum { MAX_PICTURE_SIDE = 16384 };
 
-bool png_recognise(Bytes bytes);
+[[nodiscard]] bool png_recognise(Bytes bytes);
 // The stored values, with no gamma applied: uint8 or uint16, [rows, columns, channels]. The
 // channels are grey or red, green and blue, and then alpha if there is any.
-bool png_decode(Arena *arena, Bytes bytes, Array *pixels);
+[[nodiscard]] bool png_decode(Arena *arena, Bytes bytes, Array *pixels);
 // `pixels` is uint8 [rows, columns, 3], or grey: uint8 or uint16 [rows, columns].
-bool png_write_stream(Context *context, FILE *stream, const void *pixels);
-bool png_write(Context *context, const char *path, const Array *pixels);
+[[nodiscard]] bool png_write_stream(Context *context, FILE *stream, const void *pixels);
+[[nodiscard]] bool png_write(Context *context, const char *path, const Array *pixels);
 
 #endif

@@ -49,8 +49,9 @@ static bool decode(Arena *arena, Bytes bytes, TensorFile *file) {
         return REFUSE(context, "not a safetensors file, or cut short");
     const unsigned char *text = bytes.data + LENGTH_SIZE;
     const Bytes data = {text + length, bytes.size - length - LENGTH_SIZE};
-    json_t *header = json_loadb((const char *)text, length, JSON_REJECT_DUPLICATES, NULL), *entry;
-    TRY(header ? json_hold(arena, header) != NULL : REFUSE(context, "the header is damaged"));
+    json_t *header = json_loadb((const char *)text, length, JSON_REJECT_DUPLICATES, nullptr),
+           *entry;
+    TRY(header ? json_hold(arena, header) != nullptr : REFUSE(context, "the header is damaged"));
     *file = (TensorFile){0, NEW(arena, Tensor, json_object_size(header)),
                          json_object_get(header, METADATA_KEY), crc32_z(0, text, length),
                          crc32_z(0, data.data, data.size)};
@@ -104,8 +105,7 @@ typedef struct {
     const char *header;
 } Encoded;
 
-static bool write_encoded(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_encoded(Context *, FILE *stream, const void *content) {
     const Encoded *encoded = content;
     const uint64_t length = strlen(encoded->header);
     fwrite(&length, LENGTH_SIZE, 1, stream);

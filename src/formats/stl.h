@@ -14,11 +14,11 @@ typedef struct {
 } Relief;
 
 // Walls lean by the draft. So every edge has two faces, even where steps meet corner to corner.
-bool stl_write_relief(Context *context, const char *path, const Relief *relief);
+[[nodiscard]] bool stl_write_relief(Context *context, const char *path, const Relief *relief);
 
 typedef void TriangleVisitor(void *user, const float corners[3][3]);
 
 // Binary or text.
-bool stl_visit(Context *context, Bytes bytes, TriangleVisitor *visit, void *user);
+[[nodiscard]] bool stl_visit(Context *context, Bytes bytes, TriangleVisitor *visit, void *user);
 
 #endif

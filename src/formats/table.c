@@ -33,7 +33,7 @@ static bool is_empty(const char *text, size_t length) {
     return length == 0;
 }
 
-// With NULL `lines`, only counts them.
+// With nullptr `lines`, only counts them.
 static size_t find_lines(const char *text, size_t size, TableLine *lines) {
     const char *end = text + size, ending = line_ending(text, size);
     size_t count = 0;
@@ -97,8 +97,8 @@ static void split_line(TableRow *row, const TableLine *line) {
     row->line = line;
     row->end = row->storage;
     row->count = row->seen = 0;
-    csv_parse(&row->parser, line->text, line->length, take_cell, NULL, row);
-    csv_fini(&row->parser, take_cell, NULL, row);
+    csv_parse(&row->parser, line->text, line->length, take_cell, nullptr, row);
+    csv_fini(&row->parser, take_cell, nullptr, row);
 }
 
 static void release_parser(void *parser) {
@@ -117,7 +117,7 @@ TableRow *table_row_create(Arena *arena, const Table *table) {
     csv_init(&row->parser, 0);
     csv_set_delim(&row->parser, (unsigned char)table->separator);
     csv_set_space_func(&row->parser, is_padding);
-    return arena_adopt(arena, &row->parser, release_parser) ? row : NULL;
+    return arena_adopt(arena, &row->parser, release_parser) ? row : nullptr;
 }
 
 const char *table_text(const TableRow *row, int column) {
@@ -289,7 +289,7 @@ bool table_read(Arena *arena, const char *path, Table *table) {
     const size_t size = bytes.size - mark;
     if (memchr(text, 0, size))
         return REFUSE(arena->context, "%s: not plain text; save it as CSV in UTF-8", path);
-    table->rows = (int)find_lines(text, size, NULL);
+    table->rows = (int)find_lines(text, size, nullptr);
     TRY(memory_check(arena->context, (double)table->rows * sizeof(TableLine), path,
                      "use fewer rows"));
     TableLine *lines = NEW(arena, TableLine, table->rows);

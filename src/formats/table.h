@@ -17,31 +17,32 @@ typedef struct {
     const char *path;
     char separator; // ' ' for any run of blanks
     int columns, rows;
-    char **names;           // in lower case; NULL without a header
+    char **names;           // in lower case; nullptr without a header
     const TableLine *lines; // one for each row
 } Table;
 
 // The cells of one row at a time. Each thread needs its own.
 typedef struct TableRow TableRow;
 
-bool table_read(Arena *arena, const char *path, Table *table);
+[[nodiscard]] bool table_read(Arena *arena, const char *path, Table *table);
 // The first column whose name, up to any unit in brackets, is one of `names`; or -1.
 int table_find(const Table *table, const char *const *names);
 // The same for one name, which must be there.
-bool table_require(Context *context, const Table *table, const char *name, int *column);
+[[nodiscard]] bool table_require(Context *context, const Table *table, const char *name,
+                                 int *column);
 
-TableRow *table_row_create(Arena *arena, const Table *table);
+[[nodiscard]] TableRow *table_row_create(Arena *arena, const Table *table);
 // Refuses a row with too few or too many cells. Errors name the file and the line.
-bool table_row_load(Context *context, TableRow *row, int index);
+[[nodiscard]] bool table_row_load(Context *context, TableRow *row, int index);
 const char *table_text(const TableRow *row, int column);
 bool table_is_number(const TableRow *row, int column);
-bool table_number(Context *context, const TableRow *row, int column, double *value);
-bool table_integer(Context *context, const TableRow *row, int column, int low, int high,
-                   int *value);
+[[nodiscard]] bool table_number(Context *context, const TableRow *row, int column, double *value);
+[[nodiscard]] bool table_integer(Context *context, const TableRow *row, int column, int low,
+                                 int high, int *value);
 // Puts the file and the row's line before the context's message, and returns false.
 bool table_blame(Context *context, const TableRow *row);
 // The fast way for a row of plain whole numbers up to 255. Returns false for any other row.
-bool table_row_bytes(const Table *table, int index, uint8_t *values);
+[[nodiscard]] bool table_row_bytes(const Table *table, int index, uint8_t *values);
 
 // Writes one cell of CSV, so that a spreadsheet takes it as text and never as a formula.
 void table_write_text(FILE *stream, const char *text);

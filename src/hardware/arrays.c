@@ -12,7 +12,7 @@ static const char FILE_NAME[] = "model.npz";
 
 static bool write_arrays(const Package *package) {
     Model *model = package->model;
-    TensorFile file = {0};
+    TensorFile file = {};
     const char *path = package_add(package, FILE_NAME);
     TRY(path && model->ops->tensors(model, package->arena, &file));
     for (size_t i = 0; model->spec.family == FAMILY_DIFFRACTIVE && i < model->parameter_count; i++)
@@ -47,7 +47,7 @@ static bool convert(Arena *arena, ElementType type, Array *array) {
 
 static bool read_arrays(const Package *package) {
     Model *model = package->model;
-    TensorFile wanted = {0};
+    TensorFile wanted = {};
     const char *path = package_path(package, FILE_NAME);
     Npz npz;
     TRY(path && npz_open(package->arena, path, &npz) &&
@@ -69,5 +69,5 @@ static bool read_arrays(const Package *package) {
     return true;
 }
 
-const Format FORMAT_NPZ = {1 << FAMILY_DIFFRACTIVE | 1 << FAMILY_MESH, NULL, write_arrays,
+const Format FORMAT_NPZ = {1 << FAMILY_DIFFRACTIVE | 1 << FAMILY_MESH, nullptr, write_arrays,
                            read_arrays};

@@ -11,8 +11,7 @@ typedef struct {
     bool gammas;
 } HeaterRows;
 
-static bool write_heaters(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_heaters(Context *, FILE *stream, const void *content) {
     const HeaterRows *rows = content;
     const Chip *chip = rows->chip;
     fprintf(stream, "layer,block_row,block_col,factor,order,wire_a,wire_b,%s\n",
@@ -38,8 +37,7 @@ static bool write_heaters(Context *context, FILE *stream, const void *content) {
     return true;
 }
 
-static bool write_ports(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_ports(Context *, FILE *stream, const void *content) {
     const Chip *chip = content;
     fputs("layer,block_row,block_col,wire,sign_u,sign_v,gain\n", stream);
     for (int index = 0; index < chip->layer_count; index++) {

@@ -10,7 +10,7 @@
 
 enum { EXPORT_FORMAT = 1 };
 static const char MANIFEST_FILE[] = "manifest.json";
-static const char *const NAMES[] = {"slm", "stl", "gds", "npz", "dac", "netlist", NULL};
+static const char *const NAMES[] = {"slm", "stl", "gds", "npz", "dac", "netlist", nullptr};
 static const Format *const FORMATS[] = {&FORMAT_SLM, &FORMAT_STL, &FORMAT_GDS,
                                         &FORMAT_NPZ, &FORMAT_DAC, &FORMAT_NETLIST};
 
@@ -60,7 +60,7 @@ static bool read_model(Package *package, const Format *format, const Spec *spec,
 
 // The files are worth having even on a machine without the data.
 static bool add_scores(Arena *arena, Run *run, json_t *result) {
-    json_t *scores = evaluate_as_built(arena, run, NULL);
+    json_t *scores = evaluate_as_built(arena, run, nullptr);
     if (scores)
         return json_object_update(result, scores) == 0;
     TRY(arena->context->status == STATUS_BAD_INPUT);
@@ -75,7 +75,7 @@ static bool score_files(Package package, const Format *format, Run *run) {
         add_scores(package.arena, &built, package.manifest));
     if (!json_object_get(package.manifest, "tasks"))
         return true;
-    const json_t *before = evaluate(package.arena, run, NULL, 0);
+    const json_t *before = evaluate(package.arena, run, nullptr, 0);
     TRY(before);
     json_object_set_new(package.manifest, "before_rounding",
                         json_pack("{s:O}", "tasks", json_object_get(before, "tasks")));

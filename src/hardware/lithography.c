@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { USUAL_LEVELS = 16, MOST_LEVELS = 256 };
-static const double NM = 1e9;
+constexpr double NM = 1e9;
 
 typedef struct {
     const Spec *spec;
@@ -91,8 +91,7 @@ static void write_runs(FILE *stream, const Etch *etch, int bits, int layer) {
     }
 }
 
-static bool write_layout(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_layout(Context *, FILE *stream, const void *content) {
     const Etch *etch = content;
     char cell[32];
     snprintf(cell, sizeof cell, "MASK_%d", etch->mask);

@@ -1,11 +1,14 @@
 // A SAX netlist for each layer: taps share the inputs among the blocks and sum their outputs.
 #include "hardware/package.h"
 #include "mesh/chip.h"
-#include "sax_models.h"
 
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
+
+static const char SAX_MODELS[] = {
+#embed "sax_models.py" suffix(, 0)
+};
 
 typedef struct {
     char text[64];
@@ -156,4 +159,4 @@ static bool write_netlists(const Package *package) {
     return path && file_write_text(chip->base.context, path, SAX_MODELS);
 }
 
-const Format FORMAT_NETLIST = {1 << FAMILY_MESH, NULL, write_netlists, NULL};
+const Format FORMAT_NETLIST = {1 << FAMILY_MESH, nullptr, write_netlists, nullptr};

@@ -7,7 +7,7 @@
 #include <stdarg.h>
 
 const char *package_path(const Package *package, const char *name) {
-    return name ? arena_format(package->arena, "%s/%s", package->folder, name) : NULL;
+    return name ? arena_format(package->arena, "%s/%s", package->folder, name) : nullptr;
 }
 
 const char *package_add(const Package *package, const char *name) {

@@ -12,7 +12,7 @@ typedef struct {
     json_t *manifest;
 } Package;
 
-// Each may be NULL but `write`.
+// Each may be nullptr but `write`.
 typedef struct {
     int families; // a bit for each Family
     // Checks the spec's keys for this format, and fills in the automatic ones.
@@ -36,7 +36,7 @@ const char *package_mask_file(const Package *package, int mask, const char *exte
 void package_instruct(const Package *package, const char *format, ...) PRINTF_LIKE(2);
 
 // Plates need an index. Fills in their base and frame.
-bool plate_settle(Context *context, Spec *spec);
+[[nodiscard]] bool plate_settle(Context *context, Spec *spec);
 
 // The thickness, in metres, that adds one radian.
 double plate_radian(const Spec *spec);

@@ -7,7 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double MM = 1e3, DRAFT = 1e-3; // of a pixel
+constexpr double MM = 1e3;
+constexpr double DRAFT = 1e-3; // of a pixel
 
 // The pixels, with a cell of the frame on each side.
 typedef struct {

@@ -140,8 +140,7 @@ static void write_layers(FILE *stream, const Chip *chip) {
                 layer->layout.size, layer->size[SECTION_PHASES]);
 }
 
-static bool write_sheet(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_sheet(Context *, FILE *stream, const void *content) {
     const Package *package = content;
     size_t index;
     const json_t *line;

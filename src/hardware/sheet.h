@@ -5,6 +5,6 @@
 #include "hardware/package.h"
 
 // Writes BUILD.md from the model, and from the manifest's instructions and scores.
-bool sheet_write(const Package *package);
+[[nodiscard]] bool sheet_write(const Package *package);
 
 #endif

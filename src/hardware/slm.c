@@ -18,7 +18,7 @@ typedef struct {
     int grey_count, choice_count;
     ResponseRow *greys;   // what each grey shows
     ResponseRow *choices; // those to choose from, by phase
-    Array flatness;       // its data is NULL for a flat panel
+    Array flatness;       // its data is nullptr for a flat panel
 } Panel;
 
 static int bin_of(const Spec *spec) {

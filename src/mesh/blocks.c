@@ -88,7 +88,8 @@ void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_n
     const BlockJob *own = &blocks->jobs[job];
     const ChipDraw *draw = &blocks->draws[own->layer], perfect = {.gain_step = draw->gain_step};
     blocks->kernels->build(&own->group, &own->values, source, with_noise ? draw : &perfect,
-                           weights + blocks->chip->layers[own->layer].start[SECTION_WEIGHTS], NULL);
+                           weights + blocks->chip->layers[own->layer].start[SECTION_WEIGHTS],
+                           nullptr);
 }
 
 static void build_with_noise(const Blocks *blocks, int job, void *weights) {

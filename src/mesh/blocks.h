@@ -21,7 +21,7 @@ typedef struct {
 
 typedef void BlockTask(const Blocks *blocks, int job, void *user);
 
-bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks);
+[[nodiscard]] bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks);
 // Shares the jobs among the threads of a parallel region, all of which must call it.
 void blocks_each(const Blocks *blocks, BlockTask *task, void *user);
 // Draws a chip with `noise_share` of the spec's noise.
@@ -37,6 +37,6 @@ void blocks_build_drawn(Blocks *blocks, int draw, float *weights);
 float chip_gain_step(const Chip *chip, int layer);
 // Sets factors, gains and phases from the SVD of each block of the weights. With `folded`, the
 // phases lie below pi.
-bool chip_factorise(Chip *chip, bool folded);
+[[nodiscard]] bool chip_factorise(Chip *chip, bool folded);
 
 #endif

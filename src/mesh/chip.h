@@ -79,7 +79,8 @@ static inline Heater chip_heater(const Chip *chip, size_t heater) {
 View chip_view(int kind);
 
 // Puts every phase on its nearest code, and every gain on its grid.
-bool chip_settle(Chip *chip);
-Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
+[[nodiscard]] bool chip_settle(Chip *chip);
+[[nodiscard]] Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes,
+                                 bool training);
 
 #endif

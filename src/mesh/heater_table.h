@@ -22,14 +22,14 @@ typedef struct {
     size_t index;
 } Place;
 
-bool place_table_open(Arena *arena, const Chip *chip, const char *path, RowKind kind,
-                      PlaceTable *places);
+[[nodiscard]] bool place_table_open(Arena *arena, const Chip *chip, const char *path, RowKind kind,
+                                    PlaceTable *places);
 
 // Loads a row. Refuses a place that the chip lacks, or that an earlier row had.
-bool place_table_row(PlaceTable *places, int index, Place *place);
+[[nodiscard]] bool place_table_row(PlaceTable *places, int index, Place *place);
 
 // Reads the table that control.gammas names, if any.
-bool gammas_read(Chip *chip);
-bool gammas_read_file(Chip *chip, const char *path);
+[[nodiscard]] bool gammas_read(Chip *chip);
+[[nodiscard]] bool gammas_read_file(Chip *chip, const char *path);
 
 #endif

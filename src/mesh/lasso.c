@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static const float AVERAGING = 0.999F;
+constexpr float AVERAGING = 0.999F;
 
 void lasso_reset(Chip *chip) {
     for (size_t i = chip->section_start[SECTION_PROTECTION]; i < chip->section_start[SECTION_COUNT];

@@ -15,7 +15,8 @@ enum {
     FREEZING_ROUNDS = 100,
     LEAST_SAMPLES_A_THREAD = 16
 };
-static const double FREEZING_STARTS = 0.10, FREEZING_ENDS = 0.85;
+constexpr double FREEZING_STARTS = 0.10;
+constexpr double FREEZING_ENDS = 0.85;
 
 typedef struct {
     Tile tile;
@@ -234,7 +235,7 @@ static void project_factors(const Blocks *blocks, int job, void *snaps) {
     if (!*(const bool *)snaps)
         return;
     blocks->kernels->decompose(&own->group, &own->values, &blocks->chip->heater);
-    blocks->kernels->build(&own->group, &own->values, FROM_PHASES, &(ChipDraw){0}, NULL,
+    blocks->kernels->build(&own->group, &own->values, FROM_PHASES, &(ChipDraw){}, nullptr,
                            own->values.factors);
 }
 

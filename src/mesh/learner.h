@@ -5,10 +5,12 @@
 #include "mesh/chip.h"
 
 int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
-bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
-bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss);
+[[nodiscard]] bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data,
+                                    bool resumed);
+[[nodiscard]] bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *tallies,
+                                 double *loss);
 void chip_after_update(Model *model, const Step *step);
 // Leaves every phase and gain on its grid.
-bool chip_finish(Model *model);
+[[nodiscard]] bool chip_finish(Model *model);
 
 #endif

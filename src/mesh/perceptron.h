@@ -13,7 +13,7 @@ typedef struct {
     float *slopes[2];
 } Tile;
 
-bool tile_create(Arena *arena, const Chip *chip, Tile *tile);
+[[nodiscard]] bool tile_create(Arena *arena, const Chip *chip, Tile *tile);
 void tile_forward(const Chip *chip, const float *weights, const float *inputs, int count,
                   Tile *tile);
 // After `tile_forward` on values[0], with d loss / d outputs in slopes[0]. Sets `gradient`, or
@@ -21,8 +21,8 @@ void tile_forward(const Chip *chip, const float *weights, const float *inputs, i
 void tile_backward(const Chip *chip, const float *weights, int count, Tile *tile, bool add,
                    float *gradient);
 
-bool chip_prepare(const Model *model, Arena *arena, Samples *samples);
-bool chip_respond(Model *model, const View *view, const Query *queries, int count);
+[[nodiscard]] bool chip_prepare(const Model *model, Arena *arena, Samples *samples);
+[[nodiscard]] bool chip_respond(Model *model, const View *view, const Query *queries, int count);
 int chip_decide(const Model *model, int task, const float *outputs);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct {
     int classes;
     int image_size[2];
     bool is_table;       // of features, one row of `image_size`
-    json_t *class_names; // NULL where classes are only numbers
+    json_t *class_names; // nullptr where classes are only numbers
 } TaskShape;
 
 // One way to simulate a model. Only the model's family reads `kind` and `fineness`.
@@ -67,9 +67,9 @@ typedef struct {
     int (*plan)(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
     bool (*begin_stage)(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
     bool (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss);
-    void (*after_update)(Model *model, const Step *step); // may be NULL
+    void (*after_update)(Model *model, const Step *step); // may be nullptr
 
-    // Turns the trained state into the stored one. May be NULL.
+    // Turns the trained state into the stored one. May be nullptr.
     bool (*finish)(Model *model);
     // Takes its start from a trained model of the same family.
     bool (*start_from)(Model *model, const Model *earlier);
@@ -77,7 +77,8 @@ typedef struct {
     // Becomes `trained`, from whose spec its own differs only in keys that training did not fix.
     bool (*derive)(Model *model, const Model *trained);
 
-    // Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be NULL.
+    // Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be
+    // nullptr.
     bool (*prepare)(const Model *model, Arena *arena, Samples *samples);
     bool (*respond)(Model *model, const View *view, const Query *queries, int count);
     // Writes an answered query's readings as one draw of the readout's noise leaves them. Needed
@@ -94,7 +95,7 @@ typedef struct {
     // Storage. The tensors point into the model; `check_loaded` follows filling them from a file.
     bool (*tensors)(Model *model, Arena *arena, TensorFile *file);
     bool (*check_loaded)(Model *model);
-    bool (*draw)(const Model *model, const char *run_folder); // may be NULL
+    bool (*draw)(const Model *model, const char *run_folder); // may be nullptr
 
 } ModelOps;
 

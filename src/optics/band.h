@@ -15,9 +15,9 @@ typedef struct {
 } Band;
 
 // The frequencies of a periodic grid.
-bool band_periodic(Arena *arena, int size, Band *band);
+[[nodiscard]] bool band_periodic(Arena *arena, int size, Band *band);
 // Gauss-Legendre nodes on equal panels.
-bool band_of_panels(Arena *arena, int panels, Band *band);
+[[nodiscard]] bool band_of_panels(Arena *arena, int panels, Band *band);
 
 static inline Band band_part(const Band *band, int first, int count) {
     return (Band){count, band->frequency + first, band->weight + first};
@@ -30,7 +30,8 @@ void band_integrate(const Context *context, Band band, int columns, const double
 // A rule on `coarse`, which is made of panels, that integrates carrier * f * cos(2 pi frequency
 // offset) as `fine` would, for any f that the panels can interpolate. Its weights are
 // [offset][coarse node].
-double complex *band_fold(Arena *arena, const Band *fine, const double complex *carrier,
-                          const Band *coarse, int reach);
+[[nodiscard]] double complex *band_fold(Arena *arena, const Band *fine,
+                                        const double complex *carrier, const Band *coarse,
+                                        int reach);
 
 #endif

@@ -15,14 +15,15 @@ enum { INTEGRATED_CYCLES = 26, INTERPOLATED_CYCLES = 12 };
 enum { ROWS_AT_ONCE = 128 };
 
 // Within a few samples of the source, the kink at grazing incidence asks for this many.
-static const double KINK_CYCLES = 400;
+constexpr double KINK_CYCLES = 400;
 
 // Light flatter than this slope is not resolved: what is missed is about 1e-4 of the peak tap.
-static const double STEEPEST_SLOPE = 16;
+constexpr double STEEPEST_SLOPE = 16;
 // Past these costs the distance is so long that the analytic response needs no band limit.
-static const double MOST_PLANE_CYCLES = 2500, MOST_LINE_TERMS = 1e8;
+constexpr double MOST_PLANE_CYCLES = 2500;
+constexpr double MOST_LINE_TERMS = 1e8;
 // A faded kernel's tails fall quickly; it is cut this many fade widths past its steepest ray.
-static const double FADE_TAIL = 1.25;
+constexpr double FADE_TAIL = 1.25;
 
 static double sine_squared(const Gap *gap, double frequency) {
     return square(frequency * gap->wavelength / gap->spacing);

@@ -23,10 +23,10 @@ typedef struct {
     int reach[2];
     bool periodic; // the taps repeat with the grid, so a cyclic convolution gives the same
     double complex *line[2];
-    double complex *plane; // [reach[0]][reach[1]], or NULL
+    double complex *plane; // [reach[0]][reach[1]], or nullptr
 } Kernel;
 
-bool kernel_build(Arena *arena, const Gap *gap, Kernel *kernel);
+[[nodiscard]] bool kernel_build(Arena *arena, const Gap *gap, Kernel *kernel);
 
 static inline double complex kernel_tap(const Kernel *kernel, int row_offset, int column_offset) {
     if (row_offset >= kernel->reach[0] || column_offset >= kernel->reach[1])

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const float TURN = (float)(2 * PI);
-static const double CURVE_SMOOTHING = 0.1; // radians
+constexpr float TURN = (float)(2 * PI);
+constexpr double CURVE_SMOOTHING = 0.1; // radians
 
 // Among rows of one phase, the brightest comes first.
 static int compare_rows(const void *first, const void *second) {

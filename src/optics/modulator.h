@@ -34,12 +34,12 @@ typedef struct {
     double mean_power;
 } Modulator;
 
-bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator);
+[[nodiscard]] bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator);
 // Moves each phase onto its nearest level if it lies within `reach` of the way to the midpoint,
 // and between levels at least `least_gap` apart.
 void modulator_attract(const Modulator *modulator, float reach, float least_gap, size_t count,
                        float *phases);
-// Leaves each pixel one of the device's pairs. `amplitudes` is NULL unless the device is lossy.
+// Leaves each pixel one of the device's pairs. `amplitudes` is nullptr unless the device is lossy.
 void modulator_settle(const Modulator *modulator, size_t count, float *phases, float *amplitudes);
 // The amplitude that training sees at any phase, and the slope of its logarithm.
 float modulator_amplitude(const Modulator *modulator, float phase, float *log_slope);

@@ -6,10 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-const char *const TOPOLOGY_NAMES[] = {"reck", "clements", "francis", NULL};
+const char *const TOPOLOGY_NAMES[] = {"reck", "clements", "francis", nullptr};
 
 // Well above the rounding of a large single-precision matrix.
-static const double LARGEST_DEFECT = 1e-4;
+constexpr double LARGEST_DEFECT = 1e-4;
 
 // Column rotations fill the mesh from its input, and row rotations from its output.
 typedef struct {
@@ -167,7 +167,7 @@ void mesh_rebuild(const MeshLayout *layout, const double *phases, const double *
 
 // Taking pi from a phase flips both its wires. The flips travel on to the output.
 void mesh_fold(const MeshLayout *layout, double *phases, double *signs) {
-    bool flipped[MAX_MESH_SIZE] = {false};
+    bool flipped[MAX_MESH_SIZE] = {};
     for (int i = 0; i < layout->count; i++) {
         const int a = layout->mzis[i].a, b = layout->mzis[i].b;
         phases[i] = wrap(flipped[a] != flipped[b] ? -phases[i] : phases[i]);

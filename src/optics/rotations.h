@@ -36,12 +36,13 @@ typedef struct {
     Elimination *eliminations;
 } MeshLayout;
 
-bool mesh_layout_create(Arena *arena, Topology topology, int size, MeshLayout *layout);
+[[nodiscard]] bool mesh_layout_create(Arena *arena, Topology topology, int size,
+                                      MeshLayout *layout);
 
 // Leaves `matrix` unchanged. Phases lie in [0, 2 pi). Refuses a matrix that is not orthogonal, and
 // reports the largest entry of |M^T M - I|.
-bool mesh_decompose(Context *context, const MeshLayout *layout, const double *matrix,
-                    double *phases, double *signs, double *defect);
+[[nodiscard]] bool mesh_decompose(Context *context, const MeshLayout *layout, const double *matrix,
+                                  double *phases, double *signs, double *defect);
 void mesh_rebuild(const MeshLayout *layout, const double *phases, const double *signs,
                   double *matrix);
 // Brings the phases into [0, pi) and changes the signs to match, so the matrix stays the same.

@@ -4,10 +4,11 @@
 
 #include <math.h>
 
-const char *const PHYSICS_NAMES[] = {"faithful", "sampled", "periodic", NULL};
-const char *const METHOD_NAMES[] = {"auto", "fresnel", "exact", NULL};
+const char *const PHYSICS_NAMES[] = {"faithful", "sampled", "periodic", nullptr};
+const char *const METHOD_NAMES[] = {"auto", "fresnel", "exact", nullptr};
 
-static const double FRESNEL_ACCURATE = 0.01, FRESNEL_WRONG = 0.10;
+constexpr double FRESNEL_ACCURATE = 0.01;
+constexpr double FRESNEL_WRONG = 0.10;
 
 double complex transfer_exact(double sine_squared, double waves) {
     if (sine_squared > 1)

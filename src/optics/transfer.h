@@ -9,7 +9,7 @@
 typedef enum { PHYSICS_FAITHFUL, PHYSICS_SAMPLED, PHYSICS_PERIODIC, PHYSICS_COUNT } Physics;
 typedef enum { METHOD_AUTO, METHOD_FRESNEL, METHOD_EXACT, METHOD_COUNT } Method;
 
-// Each list ends with NULL.
+// Each list ends with nullptr.
 extern const char *const PHYSICS_NAMES[PHYSICS_COUNT + 1];
 extern const char *const METHOD_NAMES[METHOD_COUNT + 1];
 
@@ -21,7 +21,7 @@ double complex transfer_fresnel(double sine_squared, double waves);
 // The RMS difference of the two over one pixel's Nyquist band.
 double fresnel_error(double wavelength, double pitch, double distance);
 // Settles METHOD_AUTO, and refuses a Fresnel form that is plainly wrong.
-bool method_choose(Context *context, Method asked, double error, Method *chosen);
+[[nodiscard]] bool method_choose(Context *context, Method asked, double error, Method *chosen);
 
 // Samples a pixel, along each axis, at which flat square pixels have converged.
 int oversampling_needed(double wavelength, double pitch, double distance, int pixels);

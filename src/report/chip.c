@@ -7,10 +7,9 @@
 #include <stdio.h>
 
 enum { ERROR_DRAWS = 20, MOST_DRAWN_WIRES = 32, MOST_BARS = 64, WIRE_STEP = 20, MARGIN = 40 };
-static const double USUAL_GAMMA_NOISE = 0.005;
+constexpr double USUAL_GAMMA_NOISE = 0.005;
 
-static bool draw_mesh(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool draw_mesh(Context *, FILE *stream, const void *content) {
     const MeshLayout *layout = content;
     const int width = 2 * MARGIN + WIRE_STEP * MAX(layout->depth + 1, 10);
     char title[64];
@@ -44,13 +43,13 @@ static bool show_meshes(Arena *arena, const Page *page, const Chip *chip) {
                 layer->inputs, layer->outputs, layer->block_rows, layer->block_columns,
                 layer->layout.size, layer->size[SECTION_PHASES]);
     fputs("</table>\n", page->stream);
-    bool drawn[MOST_DRAWN_WIRES + 1] = {false};
+    bool drawn[MOST_DRAWN_WIRES + 1] = {};
     for (const ChipLayer *layer = chip->layers; layer < chip->layers + chip->layer_count; layer++) {
         const int size = layer->layout.size;
         if (size > MOST_DRAWN_WIRES || drawn[size])
             continue;
         drawn[size] = true;
-        TRY(page_figure(page, arena_format(arena, "mesh.%d", size), draw_mesh, NULL,
+        TRY(page_figure(page, arena_format(arena, "mesh.%d", size), draw_mesh, nullptr,
                         &layer->layout));
     }
     return true;
@@ -78,7 +77,7 @@ static bool show_codes(Arena *arena, const Page *page, const Chip *chip) {
     return true;
 }
 
-// Adds each block's sum of squares of `a` less `b`, which may be NULL.
+// Adds each block's sum of squares of `a` less `b`, which may be nullptr.
 static void add_squares(const ChipLayer *layer, const float *a, const float *b, float *sums) {
     const size_t size = (size_t)layer->layout.size, start = layer->start[SECTION_WEIGHTS];
     for (size_t i = 0; i < layer->size[SECTION_WEIGHTS]; i++)
@@ -114,7 +113,7 @@ static bool show_errors(Arena *arena, const Page *page, const Model *trained) {
         const ChipLayer *layer = &chip->layers[index];
         float *error = errors + (layer->start[SECTION_PROTECTION] - first),
               *norm = norms + (error - errors);
-        add_squares(layer, clean, NULL, norm);
+        add_squares(layer, clean, nullptr, norm);
         for (int i = 0; i < layer->block_count; i++)
             error[i] = norm[i] > 0 ? 100 * sqrtf(error[i] / ERROR_DRAWS / norm[i]) : 0;
         TRY(page_heatmap(page, arena_format(arena, "errors.%d", index),

@@ -63,7 +63,7 @@ static bool show_plane(const Page *page, const char *name, Heatmap map, bool wit
     const int rows = divide_up(grid[0], block), columns = divide_up(grid[1], block),
               count = with_detectors ? network->detectors.count : 0;
     float *values = NEW(&scratch, float, (size_t)rows *columns);
-    double(*boxes)[4] = arena_allocate(&scratch, count, sizeof *boxes);
+    double (*boxes)[4] = arena_allocate(&scratch, count, sizeof *boxes);
     TRY(values && boxes);
     for (int row = 0; row < grid[0]; row++)
         for (int column = 0; column < grid[1]; column++) {
@@ -162,7 +162,7 @@ bool page_optics(const Page *page) {
                      spec->optics.grid[1], length_text(spec->optics.pitch, text[1]));
     TRY(remark);
     page_section(page, "Layout", remark);
-    TRY(page_figure(page, "layout", draw_layout, NULL, network));
+    TRY(page_figure(page, "layout", draw_layout, nullptr, network));
     page_section(page, "Masks", "The delay that each pixel adds, as seen from the source.");
     for (int mask = 0; mask < network->mask_count; mask++) {
         const char *name = network_mask_name(&scratch, network, mask);

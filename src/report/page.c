@@ -19,7 +19,7 @@ static const char *figure_path(Arena *arena, const Page *page, const char *name,
                                const char *extension) {
     return name && (name = file_name_for(arena, name))
                ? arena_format(arena, "%s/%s.%s", page->folder, name, extension)
-               : NULL;
+               : nullptr;
 }
 
 bool page_figure(const Page *page, const char *name, FileWriter write_svg, FileWriter write_csv,

@@ -16,16 +16,16 @@ void page_section(const Page *page, const char *heading, const char *remark);
 // Any text, within a tag such as "td".
 void page_text(const Page *page, const char *tag, const char *text);
 
-// `name` becomes the file name. `write_csv` may be NULL.
-bool page_figure(const Page *page, const char *name, FileWriter write_svg, FileWriter write_csv,
-                 const void *content);
-bool page_chart(const Page *page, const char *name, const Chart *chart);
+// `name` becomes the file name. `write_csv` may be nullptr.
+[[nodiscard]] bool page_figure(const Page *page, const char *name, FileWriter write_svg,
+                               FileWriter write_csv, const void *content);
+[[nodiscard]] bool page_chart(const Page *page, const char *name, const Chart *chart);
 
 // Finds the colour bar's top if it is zero. With `with_png`, also saves the bare picture.
-bool page_heatmap(const Page *page, const char *name, Heatmap map, bool with_png);
+[[nodiscard]] bool page_heatmap(const Page *page, const char *name, Heatmap map, bool with_png);
 
 // The sections that only one family has.
-bool page_optics(const Page *page);
-bool page_chip(const Page *page);
+[[nodiscard]] bool page_optics(const Page *page);
+[[nodiscard]] bool page_chip(const Page *page);
 
 #endif

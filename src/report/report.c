@@ -160,7 +160,7 @@ static bool write_classes(Arena *arena, const Page *page) {
 
 static bool write_sweeps(Arena *arena, const Page *page) {
     const char *folder = run_path(arena, page->run, SWEEPS_FOLDER);
-    Listing files = {0};
+    Listing files = {};
     TRY(folder && (!path_is_folder(folder) || folder_list(arena, folder, &files)));
     for (int i = 0, shown = 0; i < files.count; i++) {
         if (!path_ends_with(files.paths[i], ".json"))

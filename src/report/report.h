@@ -5,6 +5,6 @@
 #include "run/run.h"
 
 // Writes report.html and the folder report/ into the run. Returns their paths.
-json_t *report(Arena *arena, Run *run);
+[[nodiscard]] json_t *report(Arena *arena, Run *run);
 
 #endif

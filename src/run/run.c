@@ -19,7 +19,7 @@ Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, boo
 
 Model *model_derive(Arena *arena, const Model *trained, const Spec *spec) {
     Model *model = model_create(arena, spec, trained->shapes, false);
-    return model && model->ops->derive(model, trained) ? model : NULL;
+    return model && model->ops->derive(model, trained) ? model : nullptr;
 }
 
 char *run_path(Arena *arena, const Run *run, const char *file) {
@@ -37,7 +37,7 @@ static bool check_format(Context *context, long long format) {
 // Other tools drop the metadata when they save a file again.
 bool run_check_metadata(Context *context, const TensorFile *file) {
     const char *format = safetensors_text(file, "optonn_format");
-    return !format || check_format(context, strtoll(format, NULL, 10));
+    return !format || check_format(context, strtoll(format, nullptr, 10));
 }
 
 json_t *shapes_describe(const Model *model) {
@@ -55,7 +55,7 @@ json_t *shapes_describe(const Model *model) {
 
 static bool read_shape(json_t *task, TaskShape *shape) {
     int is_table = false;
-    *shape = (TaskShape){0};
+    *shape = (TaskShape){};
     TRY(json_unpack(task, "{s:i, s:[ii], s?b, s?o}", "classes", &shape->classes, "image_size",
                     &shape->image_size[0], &shape->image_size[1], "table", &is_table, "class_names",
                     &shape->class_names) == 0);
@@ -93,7 +93,7 @@ static bool has_checksum(const Run *run, const char *name, uint32_t checksum) {
 static bool take_tensors(Run *run, const TensorFile *stored) {
     Model *model = run->model;
     SCOPED_ARENA(scratch, model->context);
-    TensorFile wanted = {0};
+    TensorFile wanted = {};
     TRY(run_check_metadata(model->context, stored) &&
         model->ops->tensors(model, &scratch, &wanted));
     for (int i = 0; i < wanted.count; i++)
@@ -108,7 +108,7 @@ static bool take_tensors(Run *run, const TensorFile *stored) {
 
 bool run_with_model(const Run *run, Model *model, Run *other) {
     SCOPED_ARENA(scratch, model->context);
-    TensorFile tensors = {0};
+    TensorFile tensors = {};
     TRY(model->ops->tensors(model, &scratch, &tensors));
     *other =
         (Run){run->arena, run->folder, model, run->record, safetensors_data_checksum(&tensors)};
@@ -194,8 +194,8 @@ static const char *result_key(Arena *arena, const Run *run, const char *name) {
 json_t *run_recall(const Run *run, const char *name) {
     SCOPED_ARENA(scratch, run->arena->context);
     const char *key = result_key(&scratch, run, name);
-    json_t *result = key ? json_object_get(json_object_get(run->record, "results"), key) : NULL;
-    return json_is_object(result) ? result : NULL;
+    json_t *result = key ? json_object_get(json_object_get(run->record, "results"), key) : nullptr;
+    return json_is_object(result) ? result : nullptr;
 }
 
 bool run_keep(Run *run, const char *name, json_t *result) {

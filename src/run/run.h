@@ -20,29 +20,32 @@ typedef struct {
     uint32_t tensor_checksum;
 } Run;
 
-Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training);
+[[nodiscard]] Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes,
+                                  bool training);
 
 // The trained model under a spec that differs only in keys that training did not fix.
-Model *model_derive(Arena *arena, const Model *trained, const Spec *spec);
+[[nodiscard]] Model *model_derive(Arena *arena, const Model *trained, const Spec *spec);
 
-char *run_path(Arena *arena, const Run *run, const char *file);
-bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run);
+[[nodiscard]] char *run_path(Arena *arena, const Run *run, const char *file);
+[[nodiscard]] bool run_open(Arena *arena, const char *folder, const Override *overrides, int count,
+                            Run *run);
 // The tasks' shapes as run.json and manifests hold them: a new array, and back.
 json_t *shapes_describe(const Model *model);
-bool shapes_read(Context *context, json_t *tasks, const Spec *spec, TaskShape *shapes);
+[[nodiscard]] bool shapes_read(Context *context, json_t *tasks, const Spec *spec,
+                               TaskShape *shapes);
 
 // The same folder and kept results, for another model.
-bool run_with_model(const Run *run, Model *model, Run *other);
+[[nodiscard]] bool run_with_model(const Run *run, Model *model, Run *other);
 
 // Writes the model, its pictures and a new record.
-bool run_store_model(Run *run);
+[[nodiscard]] bool run_store_model(Run *run);
 
 // The format version that stored tensor files carry, and its check.
-json_t *run_metadata(Arena *arena);
-bool run_check_metadata(Context *context, const TensorFile *file);
+[[nodiscard]] json_t *run_metadata(Arena *arena);
+[[nodiscard]] bool run_check_metadata(Context *context, const TensorFile *file);
 
 // Results are kept under a name, and hold only for the same tensors, spec and device.
 json_t *run_recall(const Run *run, const char *name);
-bool run_keep(Run *run, const char *name, json_t *result);
+[[nodiscard]] bool run_keep(Run *run, const char *name, json_t *result);
 
 #endif

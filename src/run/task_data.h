@@ -5,13 +5,14 @@
 #include "model/model.h"
 
 // With NEED_TEST, only the test splits are sure to be filled in.
-bool task_data_load(Arena *arena, const Spec *spec, DataNeed need, Splits *splits,
-                    TaskShape *shapes);
+[[nodiscard]] bool task_data_load(Arena *arena, const Spec *spec, DataNeed need, Splits *splits,
+                                  TaskShape *shapes);
 
 // For a trained model, which the data must fit.
-bool task_data_for_model(Arena *arena, const Model *model, DataNeed need, Splits *splits);
+[[nodiscard]] bool task_data_for_model(Arena *arena, const Model *model, DataNeed need,
+                                       Splits *splits);
 
 // Numbers the classes as the model does. Refuses other classes, and samples of another kind.
-bool task_data_fit(Arena *arena, const Model *model, int task, Samples *samples);
+[[nodiscard]] bool task_data_fit(Arena *arena, const Model *model, int task, Samples *samples);
 
 #endif

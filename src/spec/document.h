@@ -7,15 +7,15 @@
 #include <yaml.h>
 
 // Errors start with "source:line".
-yaml_document_t *document_load(Arena *arena, Bytes text, const char *source);
+[[nodiscard]] yaml_document_t *document_load(Arena *arena, Bytes text, const char *source);
 
 static inline int node_line(const yaml_node_t *node) {
     return (int)node->start_mark.line + 1;
 }
 
-// NULL unless the node is a scalar.
+// nullptr unless the node is a scalar.
 static inline const char *node_text(const yaml_node_t *node) {
-    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : NULL;
+    return node->type == YAML_SCALAR_NODE ? (const char *)node->data.scalar.value : nullptr;
 }
 
 // Negative unless the node is a list.

@@ -3,13 +3,13 @@
 
 #include "base/numeric.h"
 
-const char *const FAMILY_NAMES[] = {"diffractive", "mesh", NULL};
+const char *const FAMILY_NAMES[] = {"diffractive", "mesh", nullptr};
 
-#define INTEGER(field, fallback, low, high) KIND_INTEGER, field, fallback, low, high, NULL
-#define NUMBER(field, fallback, low, high) KIND_NUMBER, field, fallback, low, high, NULL
-#define LENGTH(field, fallback, low, high) KIND_LENGTH, field, fallback, low, high, NULL
+#define INTEGER(field, fallback, low, high) KIND_INTEGER, field, fallback, low, high, nullptr
+#define NUMBER(field, fallback, low, high) KIND_NUMBER, field, fallback, low, high, nullptr
+#define LENGTH(field, fallback, low, high) KIND_LENGTH, field, fallback, low, high, nullptr
 #define CHOICE(field, fallback, names) KIND_CHOICE, field, fallback, 0, 0, names
-#define FLAG(field, fallback) KIND_FLAG, field, fallback, 0, 0, NULL
+#define FLAG(field, fallback) KIND_FLAG, field, fallback, 0, 0, nullptr
 
 #define AT(field) offsetof(Spec, field)
 #define TASK(field) offsetof(TaskSpec, field)
@@ -27,14 +27,14 @@ enum {
 // Keys of one section stand together, in the order in which they are written.
 const Key KEYS[] = {
     {"format", FOR_ALL, INTEGER(AT(format), "1", 1, INT_MAX), "version of the spec format"},
-    {"model", FOR_ALL, CHOICE(AT(family), NULL, FAMILY_NAMES), "the kind of network"},
+    {"model", FOR_ALL, CHOICE(AT(family), nullptr, FAMILY_NAMES), "the kind of network"},
 
     {"optics.wavelength", OPTICS, LENGTH(AT(optics.wavelength), "532nm", 1e-10, 10),
      "of the light"},
     {"optics.pitch", OPTICS, LENGTH(AT(optics.pitch), "36um", 1e-10, 10), "width of a pixel"},
-    {"optics.grid", FOR_DIFFRACTIVE, KIND_GRID, AT(optics.grid), "200", 1, MOST_PIXELS, NULL,
+    {"optics.grid", FOR_DIFFRACTIVE, KIND_GRID, AT(optics.grid), "200", 1, MOST_PIXELS, nullptr,
      "pixels a side, or [rows, columns]"},
-    {"optics.distance", OPTICS, KIND_LENGTHS, AT(optics.distance), "auto", 0, 1e6, NULL,
+    {"optics.distance", OPTICS, KIND_LENGTHS, AT(optics.distance), "auto", 0, 1e6, nullptr,
      "every gap, or a list with one length a gap; auto scales 30cm with the geometry"},
     {"optics.physics", OPTICS, CHOICE(AT(optics.physics), "faithful", PHYSICS_NAMES),
      "faithful has open edges and flat pixels; the others flatter a design"},
@@ -59,7 +59,7 @@ const Key KEYS[] = {
      "refractive index of printed or etched plates; 0 for none"},
     {"masks.extinction", OPTICS, NUMBER(AT(masks.extinction), "0", 0, 10),
      "the index's imaginary part, which makes thick pixels darker"},
-    {"masks.response", OPTICS, KIND_RESPONSE, AT(masks.response), "none", 0, 0, NULL,
+    {"masks.response", OPTICS, KIND_RESPONSE, AT(masks.response), "none", 0, 0, nullptr,
      "an SLM's measured table: a path, or [[grey, phase, amplitude], ...]"},
     {"input.size", FOR_MESH, INTEGER(AT(input.size), "12", 1, 256),
      "pixels a side that an image is reduced to"},
@@ -79,7 +79,7 @@ const Key KEYS[] = {
     {"readout.size", FOR_DIFFRACTIVE, INTEGER(AT(readout.size), "auto", 1, MOST_PIXELS),
      "pixels a side of each detector; auto is a tenth of the grid, or less to fit"},
     {"readout.regions", FOR_DIFFRACTIVE, KIND_REGIONS, AT(readout.regions), "auto", 0, MOST_PIXELS,
-     NULL, "detectors by hand, in class order: [[row, column, height, width], ...]"},
+     nullptr, "detectors by hand, in class order: [[row, column, height, width], ...]"},
 
     {"mesh.topology", FOR_MESH, CHOICE(AT(mesh.topology), "reck", TOPOLOGY_NAMES),
      "francis is ROQ's order, and cannot be laid out flat"},
@@ -94,10 +94,11 @@ const Key KEYS[] = {
     {"control.resistance", FOR_MESH | ADJUSTABLE, NUMBER(AT(control.resistance), "1000", 1e-3, 1e9),
      "ohms of a heater, for the reported power"},
 
-    {"control.gammas", FOR_MESH | ADJUSTABLE, KIND_PATH, AT(control.gammas), "none", 0, 0, NULL,
+    {"control.gammas", FOR_MESH | ADJUSTABLE, KIND_PATH, AT(control.gammas), "none", 0, 0, nullptr,
      "a table of each heater's measured gamma"},
-    {"tasks.name", FOR_ALL, KIND_NAME, TASK(name), NULL, 0, 0, NULL, "what results call the task"},
-    {"tasks.data", FOR_ALL | ADJUSTABLE, KIND_DATA, TASK(data), NULL, 0, 0, NULL,
+    {"tasks.name", FOR_ALL, KIND_NAME, TASK(name), nullptr, 0, 0, nullptr,
+     "what results call the task"},
+    {"tasks.data", FOR_ALL | ADJUSTABLE, KIND_DATA, TASK(data), nullptr, 0, 0, nullptr,
      "mnist, fashion-mnist, drawn-digits (generated), or a path"},
     {"tasks.decide", FOR_DIFFRACTIVE, CHOICE(TASK(decide), "max", NAME_LIST("max", "min")),
      "the brightest or the darkest detector wins"},
@@ -112,9 +113,9 @@ const Key KEYS[] = {
      CHOICE(AT(train.method), "direct",
             NAME_LIST("direct", "roq", "roq_pgl", "iterative", "naive", "float")),
      "direct trains the phases; the others are those of Gu et al."},
-    {"train.from", FOR_DIFFRACTIVE, KIND_PATH, AT(train.from), "none", 0, 0, NULL,
+    {"train.from", FOR_DIFFRACTIVE, KIND_PATH, AT(train.from), "none", 0, 0, nullptr,
      "an earlier run whose masks are the start"},
-    {"train.from", FOR_MESH, KIND_PATH, AT(train.from), "none", 0, 0, NULL,
+    {"train.from", FOR_MESH, KIND_PATH, AT(train.from), "none", 0, 0, nullptr,
      "an earlier run whose full-precision weights replace the first stage"},
     {"train.epochs", FOR_MESH, NUMBER(AT(train.epochs), "auto", 0, 1e6),
      "of the method's own stage; auto is 250 for direct, 100 for the two roq, or else 30"},
@@ -200,11 +201,11 @@ const Key KEYS[] = {
      "relative standard deviation of each gain"},
     {"noise.bits", CHIP_NOISE, INTEGER(AT(noise.bits), "0", 0, 16),
      "of another DAC, that the trained voltages are rounded to; 0 for none"},
-    {"slm.size", EXPORT, KIND_GRID, AT(slm.size), "auto", 1, 1 << 14, NULL,
+    {"slm.size", EXPORT, KIND_GRID, AT(slm.size), "auto", 1, 1 << 14, nullptr,
      "the panel's [rows, columns]; auto just holds the mask"},
     {"slm.pitch", EXPORT, LENGTH(AT(slm.pitch), "auto", 1e-10, 10),
      "of the panel; optics.pitch must be a whole multiple of it, and auto is the same"},
-    {"slm.position", EXPORT, KIND_GRID, AT(slm.position), "auto", 0, 1 << 14, NULL,
+    {"slm.position", EXPORT, KIND_GRID, AT(slm.position), "auto", 0, 1 << 14, nullptr,
      "the panel's [row, column] of the mask's top left corner; auto is centred"},
     {"slm.bits", EXPORT, INTEGER(AT(slm.bits), "auto", 1, 16),
      "of a grey value; auto is 8, or what masks.response needs"},
@@ -212,7 +213,7 @@ const Key KEYS[] = {
      "the grey that would give 2 pi; auto is one past the highest"},
     {"slm.direction", EXPORT, CHOICE(AT(slm.direction), "rising", NAME_LIST("rising", "falling")),
      "what the delay does as the grey rises"},
-    {"slm.flatness", EXPORT, KIND_PATH, AT(slm.flatness), "none", 0, 0, NULL,
+    {"slm.flatness", EXPORT, KIND_PATH, AT(slm.flatness), "none", 0, 0, nullptr,
      "the vendor's flatness map, a PNG or BMP of the panel's size"},
     {"plate.base", EXPORT, LENGTH(AT(plate.base), "auto", 1e-9, 1),
      "stl: thickness under the steps; auto is a hundredth of the width"},
@@ -224,4 +225,4 @@ const Key KEYS[] = {
 };
 
 const int KEY_COUNT = COUNT_OF(KEYS);
-_Static_assert(COUNT_OF(KEYS) <= MAX_KEYS, "raise MAX_KEYS");
+static_assert(COUNT_OF(KEYS) <= MAX_KEYS, "raise MAX_KEYS");

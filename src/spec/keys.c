@@ -27,14 +27,14 @@ const ListSection *key_list(const Key *key, Family family) {
     for (const ListSection *list = LISTS; list < LISTS + COUNT_OF(LISTS); list++)
         if (list->flags & (1 << family) && key_is_in(key, list->name))
             return list;
-    return NULL;
+    return nullptr;
 }
 
 const ListSection *list_section(const char *name, Family family) {
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
         if (key_is_in(key, name))
             return key_list(key, family);
-    return NULL;
+    return nullptr;
 }
 
 void *key_field(const Key *key, const Spec *spec, int item) {
@@ -50,7 +50,7 @@ const Key *key_find(const char *path, Family family) {
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
         if (key_applies(key, family) && strcasecmp(key->path, path) == 0)
             return key;
-    return NULL;
+    return nullptr;
 }
 
 static int edit_distance(const char *typed, const char *name, int length) {

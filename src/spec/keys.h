@@ -34,7 +34,7 @@ typedef struct {
     int flags;
     KeyKind kind;
     size_t offset;        // in the Spec, or in one item of the section's list
-    const char *fallback; // as YAML; NULL if the key is required
+    const char *fallback; // as YAML; nullptr if the key is required
     double low, high;
     const char *const *choices;
     const char *help;
@@ -61,7 +61,7 @@ Effect key_effect(const Key *key);
 // Zero for a bare name.
 int key_section_length(const Key *key);
 bool key_is_in(const Key *key, const char *section);
-// NULL unless the key belongs to the items of a list.
+// nullptr unless the key belongs to the items of a list.
 const ListSection *key_list(const Key *key, Family family);
 const ListSection *list_section(const char *name, Family family);
 // `item` matters only for keys of a list.

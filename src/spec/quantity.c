@@ -25,7 +25,7 @@ const char *number_text(double value, char text[static 32]) {
 
 double number_settle(double value) {
     char text[32];
-    return strtod(number_text(value, text), NULL);
+    return strtod(number_text(value, text), nullptr);
 }
 
 static bool leading_number(Context *context, const char *text, double *value, const char **rest) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const double LARGEST_SPEC = 1e6;
+constexpr double LARGEST_SPEC = 1e6;
 
 typedef struct {
     Context *context;
@@ -83,7 +83,7 @@ static bool read_list(const Reader *reader, const ListSection *list, const yaml_
     *list_count(list, spec) = count;
     for (int item = 0; item < count; item++) {
         const yaml_node_t *mapping = node_item(reader->document, node, item);
-        bool seen[MAX_KEYS] = {false};
+        bool seen[MAX_KEYS] = {};
         TRY(apply_defaults(reader->context, spec, list, item));
         TRY(read_mapping(reader, list->name, item, mapping, seen));
         for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
@@ -162,8 +162,8 @@ bool spec_parse(Context *context, Bytes text, const char *source, const char *fo
     if (!root || root->type != YAML_MAPPING_NODE)
         return REFUSE(context, "%s: not a spec; `optonn init` prints one to start from", source);
     TRY(read_first(&reader, root, "format") && check_whole(context, spec));
-    TRY(read_first(&reader, root, "model") && apply_defaults(context, spec, NULL, 0));
-    bool seen[MAX_KEYS] = {false};
+    TRY(read_first(&reader, root, "model") && apply_defaults(context, spec, nullptr, 0));
+    bool seen[MAX_KEYS] = {};
     TRY(read_mapping(&reader, "", -1, root, seen));
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
         const ListSection *list = key_list(key, spec->family);
@@ -209,11 +209,12 @@ static bool take_item(Context *context, const Spec *spec, char *path, int *item)
 }
 
 Effect spec_key_effect(const Spec *spec, const char *key) {
-    Context unused = {0};
+    Context unused = {};
     char path[4 * NAME_SIZE];
     int item;
     snprintf(path, sizeof path, "%s", key);
-    const Key *found = take_item(&unused, spec, path, &item) ? key_find(path, spec->family) : NULL;
+    const Key *found =
+        take_item(&unused, spec, path, &item) ? key_find(path, spec->family) : nullptr;
     return found ? key_effect(found) : EFFECT_OPTICS;
 }
 
@@ -229,13 +230,13 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
         key && (key->kind == KIND_DATA || key->kind == KIND_PATH || key->kind == KIND_NAME ||
                 (key->kind == KIND_RESPONSE && *value != '['));
     yaml_node_t text = {YAML_SCALAR_NODE, .data.scalar.value = (yaml_char_t *)value};
-    const yaml_node_t *root = NULL;
+    const yaml_node_t *root = nullptr;
     if (!plain_text) {
         const Bytes bytes = {(const unsigned char *)value, strlen(value)};
         TRY(reader->document = document_load(&scratch, bytes, "value"));
         root = yaml_document_get_root_node(reader->document);
     }
-    bool seen[MAX_KEYS] = {false};
+    bool seen[MAX_KEYS] = {};
     TRY(read_entry(reader, path, item, &text, root ? root : &text, seen));
     if (reader->spec->family != family)
         return REFUSE(context, "the other keys depend on the model; change it in the spec");

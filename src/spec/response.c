@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const double LARGEST_PHASE = 16 * PI;
+constexpr double LARGEST_PHASE = 16 * PI;
 
 bool response_add(Context *context, Response *response, ResponseRow row) {
     if (row.grey < 0 || row.grey > UINT16_MAX || row.grey != floor(row.grey))

@@ -6,10 +6,10 @@
 
 // `path` is one table of grey, phase and amplitude; or phase.csv and intensity.csv, named by their
 // folder or by the first, each with the grey in its first column and the value in its last.
-bool response_read(Context *context, const char *path, Response *response);
+[[nodiscard]] bool response_read(Context *context, const char *path, Response *response);
 // Checks a row, and keeps the rows in order.
-bool response_add(Context *context, Response *response, ResponseRow row);
+[[nodiscard]] bool response_add(Context *context, Response *response, ResponseRow row);
 // Checks the whole.
-bool response_check(Context *context, const Response *response);
+[[nodiscard]] bool response_check(Context *context, const Response *response);
 
 #endif

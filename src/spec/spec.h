@@ -130,19 +130,21 @@ typedef struct {
 } Spec;
 
 // `source` names the text in messages. Relative data paths are taken from `folder`.
-bool spec_parse(Context *context, Bytes text, const char *source, const char *folder, Spec *spec);
-bool spec_read(Context *context, const char *path, Spec *spec);
+[[nodiscard]] bool spec_parse(Context *context, Bytes text, const char *source, const char *folder,
+                              Spec *spec);
+[[nodiscard]] bool spec_read(Context *context, const char *path, Spec *spec);
 // `value` is YAML. With `trained`, keys that a trained model has fixed are refused.
-bool spec_set(Context *context, Spec *spec, const char *key, const char *value, bool trained);
+[[nodiscard]] bool spec_set(Context *context, Spec *spec, const char *key, const char *value,
+                            bool trained);
 
 typedef enum {
     TEXT_PLAIN,
     TEXT_COMMENTED,
     TEXT_OF_SCORES
 } TextForm; // the last omits what no score depends on
-char *spec_text(Arena *arena, const Spec *spec, TextForm form);
+[[nodiscard]] char *spec_text(Arena *arena, const Spec *spec, TextForm form);
 // A Markdown table of every key.
-char *spec_reference(Arena *arena);
+[[nodiscard]] char *spec_reference(Arena *arena);
 
 // Puts the file, line and key before the context's message.
 void spec_blame(Context *context, const Spec *spec, const char *key);
@@ -160,6 +162,6 @@ Effect spec_key_effect(const Spec *spec, const char *key);
 bool spec_is_random(const Spec *spec, Effect effect);
 
 // Refuses an unknown name, listing the known ones.
-bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task);
+[[nodiscard]] bool spec_find_task(Context *context, const Spec *spec, const char *name, int *task);
 
 #endif

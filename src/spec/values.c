@@ -12,7 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const FLAG_WORDS[] = {"false", "true", "no", "yes", "off", "on", NULL};
+static const char *const FLAG_WORDS[] = {"false", "true", "no", "yes", "off", "on", nullptr};
 
 static bool is_automatic(const Key *key, const char *text) {
     return key->fallback && strcmp(key->fallback, "auto") == 0 && strcasecmp(text, "auto") == 0;
@@ -141,7 +141,7 @@ static bool parse_response_rows(Context *context, yaml_document_t *document,
         double values[3];
         for (int k = 0; k < 3; k++) {
             const char *text =
-                node_length(row) == 3 ? node_text(node_item(document, row, k)) : NULL;
+                node_length(row) == 3 ? node_text(node_item(document, row, k)) : nullptr;
             TRY((text ? number_parse(context, text, &values[k])
                       : REFUSE(context, "expected [grey, phase, amplitude]")) ||
                 BLAME(context, "row %d", i));

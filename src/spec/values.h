@@ -6,11 +6,11 @@
 #include "spec/keys.h"
 
 // Relative data paths are taken from `folder`.
-bool value_from_node(Context *context, const Key *key, yaml_document_t *document,
-                     const yaml_node_t *node, const char *folder, void *field);
+[[nodiscard]] bool value_from_node(Context *context, const Key *key, yaml_document_t *document,
+                                   const yaml_node_t *node, const char *folder, void *field);
 // For kinds that one scalar can give.
-bool value_from_text(Context *context, const Key *key, const char *text, const char *folder,
-                     void *field);
+[[nodiscard]] bool value_from_text(Context *context, const Key *key, const char *text,
+                                   const char *folder, void *field);
 // Returns the number of bytes written.
 int value_write(FILE *stream, const Key *key, const void *field);
 

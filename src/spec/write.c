@@ -47,8 +47,7 @@ static const Key *write_section(FILE *stream, const Content *content, const Key 
     return end;
 }
 
-static bool write_spec(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_spec(Context *, FILE *stream, const void *content) {
     const Content *own = content;
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT;)
         if (!key_applies(key, own->spec->family))
@@ -65,8 +64,7 @@ typedef struct {
     const void *field;
 } Value;
 
-static bool write_one_value(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_one_value(Context *, FILE *stream, const void *content) {
     const Value *value = content;
     return value_write(stream, value->key, value->field) >= 0;
 }
@@ -96,9 +94,7 @@ char *spec_text(Arena *arena, const Spec *spec, TextForm form) {
     return text_from_writer(arena, write_spec, &(Content){spec, form});
 }
 
-static bool write_reference(Context *context, FILE *stream, const void *content) {
-    (void)context;
-    (void)content;
+static bool write_reference(Context *, FILE *stream, const void *) {
     for (Family family = 0; family < FAMILY_COUNT; family++) {
         fprintf(stream, "%s### `model: %s`\n\n| Key | Default | Meaning |\n| --- | --- | --- |\n",
                 family ? "\n" : "", FAMILY_NAMES[family]);
@@ -115,5 +111,5 @@ static bool write_reference(Context *context, FILE *stream, const void *content)
 }
 
 char *spec_reference(Arena *arena) {
-    return text_from_writer(arena, write_reference, NULL);
+    return text_from_writer(arena, write_reference, nullptr);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } Priced;
 
 static bool price(Arena *arena, Prices prices, Priced *priced) {
-    TRY(priced->scores = evaluate(arena, &priced->run, NULL, 0));
+    TRY(priced->scores = evaluate(arena, &priced->run, nullptr, 0));
     const json_t *parts = json_object_get(priced->scores, "parts");
     priced->cost = prices.mask * json_number_at(parts, "masks") +
                    prices.detector * json_number_at(parts, "detectors");
@@ -52,7 +52,7 @@ json_t *cost_compare(Arena *arena, Run *run, const char *const *baselines, int c
     TRY(others && tasks && price(arena, prices, &own));
     double baseline_cost = 0;
     for (int i = 0; i < count; i++) {
-        TRY(run_open(arena, baselines[i], NULL, 0, &others[i].run) &&
+        TRY(run_open(arena, baselines[i], nullptr, 0, &others[i].run) &&
             price(arena, prices, &others[i]));
         const char *physics = others[i].run.model->view.name;
         TRY(others[i].run.model->view.kind == run->model->view.kind ||

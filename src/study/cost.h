@@ -9,7 +9,7 @@ typedef struct {
 } Prices;
 
 // Each task of `run` needs a baseline with a task of the same name, or else the same data.
-json_t *cost_compare(Arena *arena, Run *run, const char *const *baselines, int count,
-                     Prices prices);
+[[nodiscard]] json_t *cost_compare(Arena *arena, Run *run, const char *const *baselines, int count,
+                                   Prices prices);
 
 #endif

@@ -3,7 +3,7 @@
 #include "data/dataset.h"
 
 static json_t *split_info(const Samples *samples, int classes) {
-    int counts[MAX_CLASSES] = {0};
+    int counts[MAX_CLASSES] = {};
     double sum = 0;
     const size_t area = image_area(&samples->images);
     for (int i = 0; i < samples->count; i++) {

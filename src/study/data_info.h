@@ -4,6 +4,6 @@
 
 #include "formats/json.h"
 
-json_t *data_info(Arena *arena, const char *name);
+[[nodiscard]] json_t *data_info(Arena *arena, const char *name);
 
 #endif

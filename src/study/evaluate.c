@@ -41,7 +41,7 @@ static json_t *kept_score(Study *study, const View *view) {
     if (!checksum || study->lacks_data)
         return kept;
     if (load_data(study, NEED_TEST))
-        return json_integer_value(checksum) == test_checksum(study) ? kept : NULL;
+        return json_integer_value(checksum) == test_checksum(study) ? kept : nullptr;
     Context *context = study->arena->context;
     TRY(context->status == STATUS_BAD_INPUT);
     context_note(context,
@@ -76,7 +76,7 @@ static json_t *task_scores(Arena *arena, const Model *model, const Query *querie
 static json_t *detail_by_class(Arena *arena, const Model *model, const Query *query) {
     const int classes = model->shapes[query->task].classes;
     const OutputRange own = model->ops->outputs_of(model, query->task);
-    int *counts = NEW(arena, int, (size_t)classes *classes), totals[MAX_CLASSES] = {0};
+    int *counts = NEW(arena, int, (size_t)classes *classes), totals[MAX_CLASSES] = {};
     double *sums = NEW(arena, double, (size_t)classes *own.count);
     TRY(counts && sums);
     for (int i = 0; i < query->samples.count; i++) {
@@ -121,7 +121,7 @@ static json_t *score_view(Study *study, const View *view, bool fits_rule) {
                                       "error_rate_by_sum",
                                       task_rule_error(model, rule, RULE_SUM, queries)));
     }
-    json_t *details = strcmp(view->name, model->view.name) == 0 ? json_object() : NULL;
+    json_t *details = strcmp(view->name, model->view.name) == 0 ? json_object() : nullptr;
     json_object_set_new(result, "by_class", details);
     for (int task = 0; details && task < tasks; task++)
         if (model->shapes[task].classes <= MOST_DETAILED_CLASSES)
@@ -144,7 +144,7 @@ static json_t *view_scores(Study *study, const View *view, bool fits_rule) {
 
 static json_t *score_other_data(Arena *arena, Model *model, const Override *data, int count) {
     Query queries[MAX_TASKS];
-    bool named[MAX_TASKS] = {false};
+    bool named[MAX_TASKS] = {};
     for (int i = 0; i < count; i++) {
         int task;
         DataSet set;
@@ -214,7 +214,7 @@ json_t *audit(Arena *arena, Run *run, bool thorough) {
     Study study = {arena, .run = run};
     View views[MAX_VIEWS];
     const int count = model->ops->views(model, views);
-    json_t *result = json_hold(arena, json_pack("{s:[]}", "views")), *truth = NULL;
+    json_t *result = json_hold(arena, json_pack("{s:[]}", "views")), *truth = nullptr;
     TRY(result);
     for (const View *view = views; view < views + count; view++) {
         if (!thorough && view->fineness > model->true_view.fineness && !kept_score(&study, view))
@@ -228,7 +228,7 @@ json_t *audit(Arena *arena, Run *run, bool thorough) {
                                 json_pack("{s:s, s:s, s:f}", "from", model->true_view.name, "to",
                                           view->name, "accuracy_change",
                                           largest_accuracy_change(truth, row)));
-        truth = strcmp(view->name, model->true_view.name) == 0 ? row : NULL;
+        truth = strcmp(view->name, model->true_view.name) == 0 ? row : nullptr;
     }
     model->ops->describe(model, result);
     return result;

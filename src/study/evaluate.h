@@ -5,17 +5,17 @@
 #include "run/run.h"
 
 // Test scores in the spec's view. Each of `data` names a task, and other data to score for it.
-json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count);
+[[nodiscard]] json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count);
 // The same with its true score, if that differs. `splits` are those that the run has just been
-// trained on, or NULL.
-json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits);
+// trained on, or nullptr.
+[[nodiscard]] json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits);
 // Test scores in every view. Unless `thorough`, only kept ones are finer than the true view.
-json_t *audit(Arena *arena, Run *run, bool thorough);
+[[nodiscard]] json_t *audit(Arena *arena, Run *run, bool thorough);
 
 // For each task of few enough classes, in the spec's view: its `confusion` counts,
 // [class][decision], and the mean of its `readings`, [class][output].
-json_t *evaluate_by_class(Arena *arena, Run *run);
+[[nodiscard]] json_t *evaluate_by_class(Arena *arena, Run *run);
 // The rule of `task_rule.h`, fitted on the validation splits.
-json_t *evaluate_task_rule(Arena *arena, Run *run);
+[[nodiscard]] json_t *evaluate_task_rule(Arena *arena, Run *run);
 
 #endif

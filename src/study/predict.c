@@ -7,7 +7,7 @@
 Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
                     const char *task_name) {
     Model *model = run->model;
-    const json_t *rule = NULL;
+    const json_t *rule = nullptr;
     int task = 0;
     if (task_name) {
         TRY(spec_find_task(model->context, &model->spec, task_name, &task));
@@ -23,7 +23,7 @@ Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
     TRY(queries);
     size_t count = 0;
     for (int i = 0; i < set_count; i++) {
-        TRY(query_create(arena, model, task, samples_of(sets[i], NULL), &queries[i]));
+        TRY(query_create(arena, model, task, samples_of(sets[i], nullptr), &queries[i]));
         TRY(task_data_fit(arena, model, task, &queries[i].samples) ||
             BLAME(model->context, "input %d", i + 1));
         count += (size_t)sets[i].count;

@@ -6,14 +6,14 @@
 
 typedef struct {
     int task, label;
-    const char *class_name; // may be NULL
+    const char *class_name; // may be nullptr
     int reading_count;
     const float *readings; // the task's own
 } Prediction;
 
 // One prediction for each image of each set, in order. Without `task_name`, a run of several tasks
 // tells each image's task from its readings.
-Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
-                    const char *task_name);
+[[nodiscard]] Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
+                                  const char *task_name);
 
 #endif

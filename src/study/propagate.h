@@ -17,14 +17,14 @@ typedef struct {
 } Propagator;
 
 // Settles `gap.exact` from the method.
-bool propagator_create(Arena *arena, Gap gap, Method method, Propagator *propagator);
+[[nodiscard]] bool propagator_create(Arena *arena, Gap gap, Method method, Propagator *propagator);
 
 // The fields are [count][rows][columns], and `out` may be `in`.
-bool propagator_apply(Propagator *propagator, bool adjoint, int count, const float complex *in,
-                      float complex *out);
+[[nodiscard]] bool propagator_apply(Propagator *propagator, bool adjoint, int count,
+                                    const float complex *in, float complex *out);
 
 // The same forward, refusing fields that are not finite.
-bool propagator_apply_checked(Propagator *propagator, int count, const float complex *in,
-                              float complex *out);
+[[nodiscard]] bool propagator_apply_checked(Propagator *propagator, int count,
+                                            const float complex *in, float complex *out);
 
 #endif

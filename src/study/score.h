@@ -9,9 +9,10 @@ typedef struct {
     double accuracy, efficiency;
 } Score;
 
-bool query_create(Arena *arena, const Model *model, int task, Samples samples, Query *query);
+[[nodiscard]] bool query_create(Arena *arena, const Model *model, int task, Samples samples,
+                                Query *query);
 // Refuses to go on with readings that are not finite.
-bool queries_answer(Model *model, const View *view, const Query *queries, int count);
+[[nodiscard]] bool queries_answer(Model *model, const View *view, const Query *queries, int count);
 Score query_score(const Model *model, const Query *query);
 
 static inline const float *query_readings(const Model *model, const Query *query, int sample) {

@@ -137,7 +137,7 @@ int task_rule_decide(const Model *model, const json_t *rule, RuleKind kind, cons
             best++;
         return (int)fmin(fmax(number_at(rows, best, 0), 0), tasks - 1);
     }
-    double features[MOST_FEATURES] = {0}, best_score = -INFINITY;
+    double features[MOST_FEATURES] = {}, best_score = -INFINITY;
     find_features(model, readings, features);
     for (int task = 0; task < tasks; task++) {
         double score = number_at(rows, task, size);

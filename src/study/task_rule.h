@@ -10,7 +10,7 @@ typedef enum { RULE_SUM, RULE_PATTERN } RuleKind;
 
 bool task_rule_applies(const Model *model);
 // `queries` holds answered samples of each task in turn.
-json_t *task_rule_fit(Arena *arena, const Model *model, const Query *queries);
+[[nodiscard]] json_t *task_rule_fit(Arena *arena, const Model *model, const Query *queries);
 int task_rule_decide(const Model *model, const json_t *rule, RuleKind kind, const float *readings);
 // The share of each task's samples that is given to another, averaged over the tasks.
 double task_rule_error(const Model *model, const json_t *rule, RuleKind kind, const Query *queries);

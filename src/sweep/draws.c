@@ -53,7 +53,7 @@ static void read_member(const Group *group, const Member *member, int draw) {
 json_t *draws_describe(const DrawJob *job, int point, const Spec *spec) {
     const bool random = spec_is_random(spec, EFFECT_OPTICS) || spec_is_random(spec, EFFECT_READOUT);
     const double *above = draws_at(job, point, job->draws);
-    Spread spreads[MAX_TASKS] = {0}, all = {0};
+    Spread spreads[MAX_TASKS] = {}, all = {};
     for (int draw = 0; draw < (random ? job->draws : 1); draw++) {
         bool all_pass = true;
         for (int task = 0; task < job->tasks; task++) {
@@ -83,11 +83,7 @@ typedef struct {
 } Meter;
 
 // One bar for the whole sweep, whatever part of it is reporting.
-static int report_as_sweep(void *user, const char *activity, int64_t done, int64_t total,
-                           const char *note) {
-    (void)activity;
-    (void)done;
-    (void)total;
+static int report_as_sweep(void *user, const char *, int64_t, int64_t, const char *note) {
     const Meter *meter = user;
     return meter->callback &&
            meter->callback(meter->user, "sweeping", meter->done, meter->total, note);
@@ -141,7 +137,7 @@ static bool score_group(DrawJob *job, const Model *trained, const Samples *sampl
 
 bool draws_score(DrawJob *job, const Model *trained, int leader) {
     SCOPED_ARENA(scratch, trained->context);
-    Samples samples[MAX_TASKS] = {0};
+    Samples samples[MAX_TASKS] = {};
     for (int task = 0; task < trained->spec.task_count; task++) {
         samples[task] = job->splits[task].test;
         TRY(!trained->ops->prepare || trained->ops->prepare(trained, &scratch, &samples[task]));

@@ -21,7 +21,7 @@ static inline double *draws_at(const DrawJob *job, int point, int draw) {
 }
 
 // Scores the points whose training keys are those of `leader`.
-bool draws_score(DrawJob *job, const Model *trained, int leader);
+[[nodiscard]] bool draws_score(DrawJob *job, const Model *trained, int leader);
 
 // A new object of a point's statistics. `spec` has the point's values.
 json_t *draws_describe(const DrawJob *job, int point, const Spec *spec);

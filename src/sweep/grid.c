@@ -104,12 +104,12 @@ bool grid_apply(Context *context, const Grid *grid, int point, Effect effect, Sp
 }
 
 json_t *grid_describe(const Grid *grid, int point) {
-    Context unused = {0};
+    Context unused = {};
     json_t *set = json_object();
     for (int axis = 0; axis < grid->axis_count; axis++) {
         const char *text = grid_value(grid, axis, point);
         double number;
-        json_t *value = NULL;
+        json_t *value = nullptr;
         if (number_parse(&unused, text, &number))
             value = number == floor(number) && fabs(number) < 1e15
                         ? json_integer((json_int_t)number)

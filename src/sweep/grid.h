@@ -19,7 +19,8 @@ typedef struct {
 } Grid;
 
 // Each of `varied` is a key, and "a,b,c" or "start:stop:count".
-bool grid_read(Arena *arena, const Spec *spec, const Override *varied, int count, Grid *grid);
+[[nodiscard]] bool grid_read(Arena *arena, const Spec *spec, const Override *varied, int count,
+                             Grid *grid);
 
 const char *grid_value(const Grid *grid, int axis, int point);
 
@@ -27,7 +28,8 @@ const char *grid_value(const Grid *grid, int axis, int point);
 int grid_leader(const Grid *grid, int point, Effect effect);
 
 // Sets a point's values for the keys with one effect.
-bool grid_apply(Context *context, const Grid *grid, int point, Effect effect, Spec *spec);
+[[nodiscard]] bool grid_apply(Context *context, const Grid *grid, int point, Effect effect,
+                              Spec *spec);
 
 // A new object of a point's keys and values.
 json_t *grid_describe(const Grid *grid, int point);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const double NORMAL_QUANTILE = 1.959963985;
+constexpr double NORMAL_QUANTILE = 1.959963985;
 
 void spread_add(Spread *spread, double accuracy, int passed) {
     const double change = accuracy - spread->mean; // Welford's running variance

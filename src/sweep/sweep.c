@@ -17,7 +17,7 @@
 const char SWEEPS_FOLDER[] = "sweeps";
 
 enum { MAX_DRAWS = 100000, MAX_DEVICES = 10000000, MAX_TRAININGS = 1000 };
-static const double USUAL_LOSS = 0.01;
+constexpr double USUAL_LOSS = 0.01;
 
 typedef struct {
     SweepRequest request;
@@ -111,7 +111,7 @@ static bool plan(Arena *arena, Sweep *sweep) {
 // Readable, and with a checksum of all that the content depends on.
 static const char *path_for(Arena *arena, const char *folder, const char *label,
                             const char *identity) {
-    char *name = label && identity ? arena_format(arena, "%.100s", label) : NULL;
+    char *name = label && identity ? arena_format(arena, "%.100s", label) : nullptr;
     TRY(name);
     for (char *letter = name; *letter; letter++)
         *letter = isalnum((unsigned char)*letter) || strchr("._=+-", *letter) ? *letter : '_';
@@ -134,13 +134,13 @@ static const char *run_folder(Arena *arena, const Sweep *sweep, int point, Spec 
 
 static bool train_point(Arena *arena, const Sweep *sweep, int point, Run *run) {
     Spec *spec = NEW(arena, Spec, 1);
-    const char *folder = spec ? run_folder(arena, sweep, point, spec) : NULL;
+    const char *folder = spec ? run_folder(arena, sweep, point, spec) : nullptr;
     TRY(folder);
-    if (run_open(arena, folder, NULL, 0, run))
+    if (run_open(arena, folder, nullptr, 0, run))
         return true;
     context_note(arena->context, "training %s", folder);
     if (train(arena, spec, folder, START_RESUME))
-        return run_open(arena, folder, NULL, 0, run);
+        return run_open(arena, folder, nullptr, 0, run);
     if (arena->context->status == STATUS_INTERRUPTED)
         context_set_error(arena->context, STATUS_INTERRUPTED,
                           "interrupted; run the same sweep again to go on");
@@ -153,7 +153,7 @@ static bool score_run(Context *context, Sweep *sweep, int leader) {
     TRY(!sweep->trains || train_point(&scratch, sweep, leader, &trained));
     DrawJob *job = &sweep->job;
     if (!sweep->request.above && job->rank == 0) {
-        const json_t *scores = json_object_get(evaluate(&scratch, run, NULL, 0), "tasks");
+        const json_t *scores = json_object_get(evaluate(&scratch, run, nullptr, 0), "tasks");
         TRY(scores);
         for (int task = 0; task < job->tasks; task++)
             sweep->above[task] =
@@ -174,7 +174,7 @@ static bool score_points(Context *context, Sweep *sweep) {
               points = sweep->grid.point_count;
     sweep->job.rank = sweep->trains ? 0 : rank;
     sweep->job.ranks = sweep->trains ? 1 : ranks;
-    context->team = NULL;
+    context->team = nullptr;
     bool scored = true;
     for (int point = 0, runs = 0; scored && point < points; point++)
         if (grid_leader(&sweep->grid, point, EFFECT_TRAINING) == point &&

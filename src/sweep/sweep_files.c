@@ -21,7 +21,7 @@ static const char *value_text(Arena *arena, const json_t *value) {
 static bool value_number(const json_t *value, double *number) {
     *number = json_number_value(value);
     return json_is_number(value) ||
-           (json_is_string(value) && length_parse(&(Context){0}, json_string_value(value), number));
+           (json_is_string(value) && length_parse(&(Context){}, json_string_value(value), number));
 }
 
 static void write_interval(FILE *stream, const json_t *ends) {
@@ -49,8 +49,7 @@ static void write_row(FILE *stream, const json_t *point, const char *task, const
     fprintf(stream, ",%.9g,%d\n", json_number_at(point, "yield"), SWEEP_FORMAT);
 }
 
-static bool write_table(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_table(Context *, FILE *stream, const void *content) {
     const json_t *points = json_object_get(content, "points"), *point, *value;
     const char *name;
     size_t index;
@@ -120,7 +119,7 @@ static bool set_axis(Arena *arena, const json_t *points, Along along, double *x,
     else if (strcasecmp(along.key, "noise.gamma") == 0)
         unit = "rad/V\u00b2";
     else if (!numeric || !lengths)
-        unit = NULL;
+        unit = nullptr;
     return (chart->x_label = unit ? arena_format(arena, "%s (%s)", along.key, unit) : along.key);
 }
 

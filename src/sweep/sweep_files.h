@@ -8,9 +8,9 @@
 enum { SWEEP_FORMAT = 1 };
 
 // Writes <stem>.json, .csv and .svg, and lists them in the result.
-bool sweep_files_write(Arena *arena, const char *stem, json_t *result);
+[[nodiscard]] bool sweep_files_write(Arena *arena, const char *stem, json_t *result);
 
 // Mean accuracy and its spread against the key with the most values.
-bool sweep_chart(Arena *arena, const json_t *result, Chart *chart);
+[[nodiscard]] bool sweep_chart(Arena *arena, const json_t *result, Chart *chart);
 
 #endif

@@ -48,10 +48,10 @@ static bool take_state(Arena *scratch, Run *run, const TensorFile *stored, Train
                *checksum = safetensors_text(stored, "crc32");
     const char *found =
         history ? checksum_text(scratch, &(TensorFile){TENSOR_COUNT, .tensors = tensors}, history)
-                : NULL;
+                : nullptr;
     if (!checksum || !found || strcmp(checksum, found) != 0)
         return REFUSE(context, "the data does not match its checksum");
-    return (state->history = json_hold(run->arena, json_loads(history, 0, NULL)));
+    return (state->history = json_hold(run->arena, json_loads(history, 0, nullptr)));
 }
 
 bool checkpoint_read(Run *run, TrainingState *state) {

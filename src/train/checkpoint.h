@@ -20,7 +20,7 @@ typedef struct {
 } TrainingState;
 
 // Both include the model's own state.
-bool checkpoint_write(const Run *run, TrainingState *state);
-bool checkpoint_read(Run *run, TrainingState *state);
+[[nodiscard]] bool checkpoint_write(const Run *run, TrainingState *state);
+[[nodiscard]] bool checkpoint_read(Run *run, TrainingState *state);
 
 #endif

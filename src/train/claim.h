@@ -7,8 +7,8 @@
 typedef enum { START_NEW, START_RESUME, START_OVERWRITE } StartMode;
 
 // Refuses at once, before any data is read, what `claim_folder` would refuse later.
-bool claim_check(Context *context, const char *folder, StartMode mode);
+[[nodiscard]] bool claim_check(Context *context, const char *folder, StartMode mode);
 // Creates and locks the folder for as long as `arena` lives, and writes the model's spec.
-bool claim_folder(Arena *arena, const Run *run, StartMode mode);
+[[nodiscard]] bool claim_folder(Arena *arena, const Run *run, StartMode mode);
 
 #endif

@@ -17,7 +17,7 @@ bool history_add_row(Run *run, const Splits *splits, const View *view, double ep
     Model *model = run->model;
     SCOPED_ARENA(scratch, model->context);
     const int tasks = model->spec.task_count;
-    Query queries[MAX_TASKS] = {0};
+    Query queries[MAX_TASKS] = {};
     for (int task = 0; task < tasks; task++)
         TRY(query_create(&scratch, model, task, splits[task].validation, &queries[task]));
     TRY(queries_answer(model, view, queries, tasks));
@@ -59,8 +59,7 @@ typedef struct {
     const json_t *rows;
 } History;
 
-static bool write_rows(Context *context, FILE *stream, const void *content) {
-    (void)context;
+static bool write_rows(Context *, FILE *stream, const void *content) {
     const History *history = content;
     const Spec *spec = &history->model->spec;
     fputs("epoch,step,stage", stream);

@@ -10,7 +10,8 @@
 #include <omp.h>
 #include <string.h>
 
-static const double SECONDS_BETWEEN_CHECKPOINTS = 20, LEAST_SECONDS_BETWEEN_CHECKPOINTS = 0.5;
+constexpr double SECONDS_BETWEEN_CHECKPOINTS = 20;
+constexpr double LEAST_SECONDS_BETWEEN_CHECKPOINTS = 0.5;
 enum { WARM_UP_STEPS = 100, PARAMETERS_A_THREAD = 1 << 15, TOTALS = 1 + 3 * MAX_TASKS };
 
 typedef struct {
@@ -98,7 +99,7 @@ static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_s
                        trainer->picks,
                        (int)share_start(batch, rank, ranks),
                        (int)share_start(batch, rank + 1, ranks)};
-    Tally tallies[MAX_TASKS] = {0};
+    Tally tallies[MAX_TASKS] = {};
     batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
     double loss;
     TRY(model->ops->gradient(model, &step, trainer->gradient, tallies, &loss));
@@ -223,7 +224,7 @@ static bool resume(Trainer *trainer) {
 static bool start_from_earlier(Model *model) {
     SCOPED_ARENA(scratch, model->context);
     Run earlier;
-    return (run_open(&scratch, model->spec.train.from, NULL, 0, &earlier) &&
+    return (run_open(&scratch, model->spec.train.from, nullptr, 0, &earlier) &&
             (earlier.model->ops == model->ops ||
              REFUSE(model->context, "it is another kind of model")) &&
             model->ops->start_from(model, earlier.model)) ||

@@ -5,6 +5,6 @@
 #include "train/claim.h"
 
 // Trains into `folder`, and returns the test scores and the speed.
-json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode);
+[[nodiscard]] json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode);
 
 #endif

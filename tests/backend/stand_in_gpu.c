@@ -9,24 +9,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *succeed(void) {
-    return NULL;
+static const char *succeed() {
+    return nullptr;
 }
 
-static const char *open_device(int index) {
-    (void)index;
-    return NULL;
+static const char *open_device(int) {
+    return nullptr;
 }
 
-static size_t free_bytes(void) {
+static size_t free_bytes() {
     const char *bytes = getenv("STAND_IN_BYTES");
-    return bytes ? strtoull(bytes, NULL, 10) : 1U << 30;
+    return bytes ? strtoull(bytes, nullptr, 10) : 1U << 30;
 }
 
 // New memory is NaN, so that reading it unwritten shows.
 static void *allocate(size_t bytes) {
-    void *memory = bytes <= free_bytes() ? malloc(bytes) : NULL;
-    return memory ? memset(memory, 0xff, bytes) : NULL;
+    void *memory = bytes <= free_bytes() ? malloc(bytes) : nullptr;
+    return memory ? memset(memory, 0xff, bytes) : nullptr;
 }
 
 static void copy(void *to, const void *from, size_t bytes) {
@@ -98,6 +97,6 @@ static void transform(Pair *fields, int count, int rows, int columns, int invers
     free(across);
 }
 
-__attribute__((visibility("default")))
+[[gnu::visibility("default")]]
 const GpuOps ONN_MODULE = {open_device, succeed, free_bytes, allocate, free,     malloc,   free,
                            copy,        copy,    clear,      launch,   multiply, transform};

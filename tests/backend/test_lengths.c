@@ -56,10 +56,10 @@ TEST(threads_can_share_one_field) {
     check_shape(&context, 50, 70, false, METHOD_EXACT);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(all_lengths_match_the_reference),
         cmocka_unit_test(threads_can_share_one_field),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -60,7 +60,7 @@ static double loss_at(Trial *trial, int step, float *gradient) {
     double loss;
     assert_true(trial->model->ops->gradient(trial->model,
                                             &(Step){step, step, SAMPLES, trial->picks, 0, SAMPLES},
-                                            gradient, (Tally[MAX_TASKS]){0}, &loss));
+                                            gradient, (Tally[MAX_TASKS]){}, &loss));
     return loss;
 }
 
@@ -80,7 +80,7 @@ static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
     for (; ready && keys->key; keys++)
         ready = spec_set(context, spec, keys->key, keys->value, false);
     const TaskShape shapes[] = {{.classes = 3}, {.classes = 4}, {.classes = 3}};
-    Model *model = trial->model = ready ? model_create(arena, spec, shapes, true) : NULL;
+    Model *model = trial->model = ready ? model_create(arena, spec, shapes, true) : nullptr;
     REQUIRE(model, "%s", context->message);
     const Samples samples =
         samples_of((Images){SAMPLES, {IMAGE_ROWS, IMAGE_COLUMNS}, .bytes = pixels}, LABELS);
@@ -144,8 +144,13 @@ static void check_trial(Arena *arena, int index, const Trial *reference, const c
     Trial fast;
     run_trial(arena, CASES[index], &fast);
     const Model *model = fast.model;
+    float brightest = 0;
     for (int i = 0; i < SAMPLES * model->output_count; i++)
-        REQUIRE(fabsf(fast.readings[i] - reference->readings[i]) <= 1e-4 * reference->readings[i],
+        brightest = fmaxf(brightest, reference->readings[i]);
+    // Rounding errs by a share of the brightest field, and a reading by that times its own.
+    for (int i = 0; i < SAMPLES * model->output_count; i++)
+        REQUIRE(fabsf(fast.readings[i] - reference->readings[i]) <=
+                    2e-5 * sqrtf(reference->readings[i] * brightest),
                 "case %d, %s: reading %d is %g, not %g", index, name, i, fast.readings[i],
                 reference->readings[i]);
     const double error =
@@ -233,7 +238,7 @@ TEST(skipping_easy_samples_is_unbiased) {
     REQUIRE(spread > 0.2 && bias < 0.1 * spread, "spread %g, bias %g", spread, bias);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_matches_finite_differences),
         cmocka_unit_test(kernels_match_the_reference),
@@ -241,5 +246,5 @@ int main(void) {
         cmocka_unit_test(skipping_easy_samples_is_unbiased),
     };
     cmocka_set_skip_filter(getenv("OPTONN_SKIP_TESTS"));
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

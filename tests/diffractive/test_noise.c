@@ -32,12 +32,12 @@ static Moments moments_under(const char *noise, const char *arms) {
                        spec_set(&context, spec, "readout.arms", arms, false);
     Model *model =
         ready ? model_create(&arena, spec, (TaskShape[]){{.classes = 2}, {.classes = 2}}, true)
-              : NULL;
+              : nullptr;
     REQUIRE(model, "%s", context.message);
     float readings[DETECTORS], efficiency;
-    const Query query = {0, samples_of((Images){1, {1, 1}, .values = &(float){1}}, NULL), readings,
-                         &efficiency};
-    Moments moments = {0};
+    const Query query = {0, samples_of((Images){1, {1, 1}, .values = &(float){1}}, nullptr),
+                         readings, &efficiency};
+    Moments moments = {};
     View view = model->view;
     for (view.draw = 1; view.draw <= DRAWS; view.draw++) {
         assert_true(model->ops->respond(model, &view, &query, 1));
@@ -53,7 +53,7 @@ static Moments moments_under(const char *noise, const char *arms) {
 }
 
 #define REQUIRE_NEAR(found, wanted, tolerance)                                                     \
-    REQUIRE(fabs((found) / (wanted)-1) < (tolerance), "%g is not %g", found, wanted)
+    REQUIRE(fabs((found) / (wanted) - 1) < (tolerance), "%g is not %g", found, wanted)
 
 TEST(detector_noise_grows_with_the_root_of_the_area) {
     const Moments found = moments_under("{detector: 0.1}", "combined");
@@ -92,7 +92,7 @@ TEST(the_splitter_moves_power_between_arms) {
                  16 * square(sqrt(0.3) + sqrt(0.2)), 1e-5);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(detector_noise_grows_with_the_root_of_the_area),
         cmocka_unit_test(reading_noise_is_relative_to_the_mean_reading),
@@ -101,5 +101,5 @@ int main(void) {
         cmocka_unit_test(phase_noise_is_independent_between_arms),
         cmocka_unit_test(the_splitter_moves_power_between_arms),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -34,7 +34,7 @@ static bool read_sweep(Arena *arena, const char *path) {
 // Into a draft folder, which the arena removes.
 static bool read_export(Arena *arena, const char *path) {
     const char *draft = folder_draft(arena, path),
-               *run = draft ? arena_format(arena, "%s/run", draft) : NULL;
+               *run = draft ? arena_format(arena, "%s/run", draft) : nullptr;
     return run && import_run(arena, path, run, false);
 }
 
@@ -48,18 +48,18 @@ static bool read_with(Arena *arena, const char *reader, const char *path) {
     if (strcmp(reader, "export") == 0)
         return read_export(arena, path);
     if (strcmp(reader, "data") == 0)
-        return dataset_load(arena, path, NEED_ALL, &(DataSet){0});
+        return dataset_load(arena, path, NEED_ALL, &(DataSet){});
     if (strcmp(reader, "image") == 0)
-        return images_read(arena, path, 0, &(Images){0});
+        return images_read(arena, path, 0, &(Images){});
     if (strcmp(reader, "run") == 0)
-        return run_open(arena, path, NULL, 0, &run);
+        return run_open(arena, path, nullptr, 0, &run);
     return (response = NEW(arena, Response, 1)) && response_read(arena->context, path, response);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *name = getenv("FUZZ_FILE"), *reader = getenv("FUZZ_READER"),
                *path = getenv("FUZZ_PATH");
-    FILE *file = name && reader && path ? fopen(name, "wb") : NULL;
+    FILE *file = name && reader && path ? fopen(name, "wb") : nullptr;
     if (!file)
         abort();
     fwrite(data, 1, size, file);

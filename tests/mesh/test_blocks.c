@@ -35,7 +35,8 @@ static void for_each_chip(const Override *keys, void (*body)(Arena *arena, Chip 
                               BLOCKS[index / ISA_COUNT / TOPOLOGY_COUNT], false);
         for (const Override *key = keys; ready && key && key->key; key++)
             ready = spec_set(&context, spec, key->key, key->value, false);
-        Model *model = ready ? model_create(&arena, spec, &(TaskShape){.classes = 3}, true) : NULL;
+        Model *model =
+            ready ? model_create(&arena, spec, &(TaskShape){.classes = 3}, true) : nullptr;
         REQUIRE(model, "%s", context.message);
         body(&arena, (Chip *)model);
     }
@@ -67,12 +68,12 @@ static void check_round_trips(Arena *arena, Chip *chip) {
         assert_true(chip->base.state[i] >= 0 && chip->base.state[i] <= (float)PI);
     require_close(built_weights(arena, chip, &blocks), weights, chip_weight_count(chip), 2e-5);
     for (int job = 0; job < blocks.count; job++)
-        blocks.kernels->decompose(&blocks.jobs[job].group, &blocks.jobs[job].values, NULL);
+        blocks.kernels->decompose(&blocks.jobs[job].group, &blocks.jobs[job].values, nullptr);
     require_close(built_weights(arena, chip, &blocks), weights, chip_weight_count(chip), 1e-4);
 }
 
 TEST(both_decompositions_rebuild_the_weights) {
-    for_each_chip(NULL, check_round_trips);
+    for_each_chip(nullptr, check_round_trips);
 }
 
 static void check_voltage_grid(Arena *arena, Chip *chip) {
@@ -85,7 +86,7 @@ static void check_voltage_grid(Arena *arena, Chip *chip) {
         memcpy(exact, phases, count * sizeof *exact);
         for (int job = 0; job < blocks.count; job++)
             blocks.kernels->decompose(&blocks.jobs[job].group, &blocks.jobs[job].values,
-                                      pass ? &chip->heater : NULL);
+                                      pass ? &chip->heater : nullptr);
     }
     for (size_t i = 0; i < count; i++) {
         const double volts = round(4.36 * sqrt(exact[i] / PI) / 0.72) * 0.72,
@@ -95,7 +96,7 @@ static void check_voltage_grid(Arena *arena, Chip *chip) {
 }
 
 TEST(voltages_are_rounded_and_wrap_clipped) {
-    for_each_chip(NULL, check_voltage_grid);
+    for_each_chip(nullptr, check_voltage_grid);
     for (int bits = 3, usable[] = {4, 9, 18, 36}; bits <= 6; bits++)
         assert_int_equal(heater_of(bits, 10.8, 4.36).top_code + 1, usable[bits - 3]);
 }
@@ -129,12 +130,12 @@ static void check_projection(Arena *arena, Chip *chip) {
 }
 
 TEST(projection_is_the_polar_factor) {
-    for_each_chip(NULL, check_projection);
+    for_each_chip(nullptr, check_projection);
 }
 
 static double loss_of(Model *model, const Step *step, float *gradient) {
     double loss;
-    assert_true(model->ops->gradient(model, step, gradient, (Tally[MAX_TASKS]){0}, &loss));
+    assert_true(model->ops->gradient(model, step, gradient, (Tally[MAX_TASKS]){}, &loss));
     return loss;
 }
 
@@ -196,7 +197,7 @@ static double *drawn_phases(Arena *arena, Chip *chip, const char *noise) {
         arrays.signs[i] = arrays.phases[i / 2] = 1;
     blocks_draw(&blocks, 11, 1);
     for (const BlockJob *job = blocks.jobs; job->layer == 0; job++)
-        blocks.kernels->build(&job->group, &job->values, FROM_PHASES, blocks.draws, NULL,
+        blocks.kernels->build(&job->group, &job->values, FROM_PHASES, blocks.draws, nullptr,
                               arrays.factors);
     double *phases = NEW(arena, double, 2 * count);
     for (size_t i = 0; i < 2 * count; i++) {
@@ -252,7 +253,7 @@ TEST(neighbours_are_physical) {
     }
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_decompositions_rebuild_the_weights),
         cmocka_unit_test(voltages_are_rounded_and_wrap_clipped),
@@ -261,5 +262,5 @@ int main(void) {
         cmocka_unit_test(every_heater_gets_its_own_draw),
         cmocka_unit_test(neighbours_are_physical),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -23,14 +23,14 @@ static void check_taps(Gap gap, int steps, double tolerance) {
     assert_true(kernel_build(&arena, &gap, &kernel));
     const int offsets[TAPS][2] = {
         {0, 0}, {3, 41}, {gap.size[0] / 4, gap.size[1] / 3}, {gap.size[0] - 1, 7}};
-    double(*cosines)[TAPS][2] = arena_allocate(&arena, (size_t)steps + 1, sizeof *cosines);
+    double (*cosines)[TAPS][2] = arena_allocate(&arena, (size_t)steps + 1, sizeof *cosines);
     for (int i = 0; i <= steps; i++)
         for (int t = 0; t < TAPS; t++)
             for (int axis = 0; axis < 2; axis++)
                 cosines[i][t][axis] =
                     plain_weight(&gap, i, steps) * cos(PI * i * offsets[t][axis] / steps);
     const double sine_a_step = gap.wavelength / gap.spacing / (2 * steps);
-    double complex wanted[TAPS] = {0};
+    double complex wanted[TAPS] = {};
     for (int i = 0; i <= steps; i++)
         for (int j = 0; j <= steps; j++) {
             const double complex cosine = csqrt(1 - square(sine_a_step) * (square(i) + square(j)));
@@ -59,10 +59,10 @@ TEST(a_periodic_grid_keeps_its_own_frequencies) {
     check_taps((Gap){0.75e-3, 0.4e-3, 30e-3, {302, 302}, .periodic = true}, 151, 1e-10);
 }
 
-int main(void) {
+int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_and_wide_angles_match_a_plain_sum),
         cmocka_unit_test(a_periodic_grid_keeps_its_own_frequencies),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

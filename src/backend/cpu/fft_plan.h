@@ -33,7 +33,7 @@ typedef struct {
     int registers; // that hold vectors
 } FftNeed;
 
-bool fft_plan_create(Arena *arena, FftNeed need, FftPlan *plan);
+[[nodiscard]] bool fft_plan_create(Arena *arena, FftNeed need, FftPlan *plan);
 
 // The first stage takes points j, j + span, j + 2 span, ... together, for j = 0, 1, ...
 // Whatever it reads beside the line is stored in that order, one entry to `group` points.

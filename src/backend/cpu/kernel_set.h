@@ -23,8 +23,8 @@ const KernelSet *kernel_set(const Context *context);
 
 #ifdef KERNEL_NAME
 extern const MeshKernels KERNEL_NAME(MESH_KERNELS);
-Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline);
-Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path);
+[[nodiscard]] Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline);
+[[nodiscard]] Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path);
 double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, bool separable);
 #endif
 

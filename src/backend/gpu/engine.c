@@ -7,7 +7,8 @@
 #include <string.h>
 
 // A larger tile would only hold more memory, since this much already fills the device.
-static const double MOST_TILE_ELEMENTS = 1 << 26, USABLE_SHARE = 0.7;
+constexpr double MOST_TILE_ELEMENTS = 1 << 26;
+constexpr double USABLE_SHARE = 0.7;
 enum { MOST_TILE_SAMPLES = 1024 };
 
 typedef struct {
@@ -43,7 +44,7 @@ void *gpu_allocate(Arena *arena, size_t count, size_t size) {
 static void *allocate_host(Arena *arena, size_t count, size_t size) {
     const GpuOps *ops = arena->context->gpu->ops;
     void *memory = arena_adopt(arena, ops->allocate_host(MAX(count * size, 1)), ops->release_host);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    return memory ? memset(memory, 0, count * size) : nullptr;
 }
 
 static Pair *field_in(const GpuEngine *engine, Pair *fields, int slot, int arm) {
@@ -86,7 +87,7 @@ static size_t pairs_for(size_t bytes) {
     return (bytes + sizeof(Pair) - 1) / sizeof(Pair);
 }
 
-// Returns the size of the upload, in pairs. With a NULL `upload`, only that.
+// Returns the size of the upload, in pairs. With a nullptr `upload`, only that.
 static size_t pack_sources(const GpuEngine *engine, const Source *sources, Pair *upload) {
     const int *size = engine->gaps.size;
     size_t end = pairs_for(engine->count * sizeof(PackedSource));
@@ -113,12 +114,11 @@ static bool reserve_upload(GpuEngine *engine, size_t size) {
                 allocate_host(engine->arena, engine->upload_capacity, sizeof(Pair)));
 }
 
-static void enter(Engine *base, int worker, const Source *sources, int count) {
-    (void)worker;
+static void enter(Engine *base, int, const Source *sources, int count) {
     GpuEngine *engine = (GpuEngine *)base;
     engine->count = count;
     if ((engine->failed =
-             engine->failed || !reserve_upload(engine, pack_sources(engine, sources, NULL))))
+             engine->failed || !reserve_upload(engine, pack_sources(engine, sources, nullptr))))
         return;
     if (engine->masks_changed)
         engine->ops->upload(engine->masks, engine->host_masks,
@@ -132,10 +132,9 @@ static void enter(Engine *base, int worker, const Source *sources, int count) {
     gpu_gaps_cross(&engine->gaps, 0, count, arrived_at(engine, 0, 0));
 }
 
-static void forward(Engine *base, int worker, const Stage *stage) {
-    (void)worker;
+static void forward(Engine *base, int, const Stage *stage) {
     const GpuEngine *engine = (GpuEngine *)base;
-    KernelArguments arguments = arguments_for(engine, NULL);
+    KernelArguments arguments = arguments_for(engine, nullptr);
     for (const Branch *branch = stage->branches, *end = branch + stage->branch_count; branch < end;
          branch++) {
         if (!arguments.adds)
@@ -150,11 +149,10 @@ static void forward(Engine *base, int worker, const Stage *stage) {
     }
 }
 
-static void backward(Engine *base, int worker, const Stage *stage) {
-    (void)worker;
+static void backward(Engine *base, int, const Stage *stage) {
     GpuEngine *engine = (GpuEngine *)base;
     const bool goes_on = stage->plane > 0;
-    KernelArguments arguments = arguments_for(engine, NULL);
+    KernelArguments arguments = arguments_for(engine, nullptr);
     for (const Branch *branch = stage->branches, *end = branch + stage->branch_count; branch < end;
          branch++) {
         if (goes_on && !arguments.adds)
@@ -172,8 +170,7 @@ static void backward(Engine *base, int worker, const Stage *stage) {
     engine->sums_changed = true;
 }
 
-static void detect(Engine *base, int worker, double *powers) {
-    (void)worker;
+static void detect(Engine *base, int, double *powers) {
     const GpuEngine *engine = (GpuEngine *)base;
     const size_t count = (size_t)engine->count * engine->line_count;
     KernelArguments arguments = detected(engine);
@@ -203,8 +200,7 @@ void gpu_gather(Engine *base, int index, bool turned, Pair *out) {
     engine->ops->launch(KERNEL_gather, &arguments, engine->count * window_area(window));
 }
 
-static void read_window(Engine *base, int worker, int index, float complex *fields) {
-    (void)worker;
+static void read_window(Engine *base, int, int index, float complex *fields) {
     const GpuEngine *engine = (GpuEngine *)base;
     gpu_gather(base, index, false, engine->gaps.spare);
     engine->ops->download(fields, engine->gaps.spare,
@@ -216,8 +212,7 @@ static void deliver(Engine *base, int worker, float complex *fields) {
     read_window(base, worker, 0, fields);
 }
 
-static void reflect(Engine *base, int worker, const double *slopes) {
-    (void)worker;
+static void reflect(Engine *base, int, const double *slopes) {
     const GpuEngine *engine = (GpuEngine *)base;
     const int windows = engine->path->window_count, last = engine->path->gap_count - 1;
     for (int i = 0; i < engine->count * windows; i++)
@@ -312,7 +307,7 @@ double gpu_engine_bytes(const Path *path) {
 
 Engine *gpu_engine_create(Arena *arena, const Path *path) {
     static const EngineOps OPS = {set_mask, enter,    forward, detect,  read_window, deliver,
-                                  reflect,  backward, NULL,    collect, check};
+                                  reflect,  backward, nullptr, collect, check};
     const Gpu *gpu = arena->context->gpu;
     GpuEngine *engine = NEW(arena, GpuEngine, 1);
     TRY(engine);
@@ -341,5 +336,5 @@ Engine *gpu_engine_create(Arena *arena, const Path *path) {
             (engine->host_sums = allocate_host(arena, all_pixels, sizeof(Pair))));
         gpu->ops->clear(engine->sums, all_pixels * sizeof(Pair));
     }
-    return check(&engine->base) ? &engine->base : NULL;
+    return check(&engine->base) ? &engine->base : nullptr;
 }

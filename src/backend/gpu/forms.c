@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-static const double MOST_PRODUCT_BYTES = 5e8;
+constexpr double MOST_PRODUCT_BYTES = 5e8;
 
 typedef struct {
     Forms base;
@@ -25,9 +25,7 @@ static bool begin(Forms *base, Arena *arena, int first, int end) {
     return true;
 }
 
-static void keep(Forms *base, int worker, int pixel, int count) {
-    (void)worker;
-    (void)count;
+static void keep(Forms *base, int, int pixel, int) {
     const GpuForms *forms = (GpuForms *)base;
     for (int w = forms->first; w < forms->end; w++)
         for (int row = pixel; row < base->dimension; row += base->pixels)
@@ -46,8 +44,7 @@ static bool end(Forms *base) {
     return engine_check(base->engine);
 }
 
-static void apply(Forms *base, int worker, const float *inputs, int count, float *powers) {
-    (void)worker;
+static void apply(Forms *base, int, const float *inputs, int count, float *powers) {
     const GpuForms *forms = (GpuForms *)base;
     const int size = base->dimension, windows = base->path->window_count, total = count * windows;
     forms->ops->upload(forms->inputs, inputs, sizeof(float) * count * size);

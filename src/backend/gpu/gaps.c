@@ -46,7 +46,7 @@ static Pair pair_from(double complex value) {
 }
 
 static Pair *uploaded(Arena *arena, const Pair *values, size_t count) {
-    Pair *copy = values ? gpu_allocate(arena, count, sizeof *values) : NULL;
+    Pair *copy = values ? gpu_allocate(arena, count, sizeof *values) : nullptr;
     if (copy)
         arena->context->gpu->ops->upload(copy, values, count * sizeof *values);
     return copy;

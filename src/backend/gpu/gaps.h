@@ -14,7 +14,7 @@ typedef struct {
 
 // Chooses the route and the padding.
 GpuGaps gpu_gaps_plan(const Gpu *gpu, const Path *path);
-bool gpu_gaps_create(Arena *arena, const Path *path, int tile, GpuGaps *gaps);
+[[nodiscard]] bool gpu_gaps_create(Arena *arena, const Path *path, int tile, GpuGaps *gaps);
 
 FieldLayout gpu_tile_layout(const GpuGaps *gaps, int count);
 

@@ -16,17 +16,17 @@ struct Gpu {
 
 // Opens the device, and makes it the context's once a small forward and backward pass agrees with
 // the CPU's.
-bool gpu_adopt(Context *context, const GpuOps *ops, Gpu *gpu);
+[[nodiscard]] bool gpu_adopt(Context *context, const GpuOps *ops, Gpu *gpu);
 
-Engine *gpu_engine_create(Arena *arena, const Path *path);
+[[nodiscard]] Engine *gpu_engine_create(Arena *arena, const Path *path);
 
 // Of the host's memory.
 double gpu_engine_bytes(const Path *path);
 
-Forms *gpu_forms_create(Arena *arena, Forms outline);
+[[nodiscard]] Forms *gpu_forms_create(Arena *arena, Forms outline);
 
 // Device memory, held by the arena.
-void *gpu_allocate(Arena *arena, size_t count, size_t size);
+[[nodiscard]] void *gpu_allocate(Arena *arena, size_t count, size_t size);
 
 // After `detect`: a window of the tile, times i if `turned`, into device memory.
 void gpu_gather(Engine *engine, int window, bool turned, Pair *out);

@@ -120,5 +120,5 @@ bool gpu_adopt(Context *context, const GpuOps *ops, Gpu *gpu) {
     TRY(!cause || REFUSE(context, "no usable CUDA device (%s); use the device cpu", cause));
     *gpu = (Gpu){ops, .route_forced = true};
     context->gpu = gpu;
-    return check_routes(context, gpu) || (context->gpu = NULL);
+    return check_routes(context, gpu) || (context->gpu = nullptr);
 }

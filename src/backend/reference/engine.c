@@ -67,9 +67,7 @@ static void set_mask(Engine *base, int mask, const float *re, const float *im) {
         engine->masks[mask * engine->pixels + i] = complex_of(re[i], im[i]);
 }
 
-static void enter(Engine *base, int worker, const Source *source, int count) {
-    (void)worker;
-    (void)count;
+static void enter(Engine *base, int, const Source *source, int) {
     ReferenceEngine *engine = (ReferenceEngine *)base;
     for (size_t i = 0; i < engine->samples; i++) {
         const int row = source->index[0][i / engine->columns];
@@ -88,7 +86,7 @@ static size_t pixel_of(const ReferenceEngine *engine, int mask, size_t sample) {
 
 static void cross_stage(ReferenceEngine *engine, const Stage *stage, bool adjoint) {
     const size_t samples = engine->samples;
-    bool lit[MAX_ARMS] = {false};
+    bool lit[MAX_ARMS] = {};
     memset(engine->leaving, 0, engine->path->arm_count * samples * sizeof(Complex));
     for (int b = 0; b < stage->branch_count; b++) {
         const Branch branch = stage->branches[b];
@@ -118,13 +116,11 @@ static void cross_stage(ReferenceEngine *engine, const Stage *stage, bool adjoin
                       engine->arms + arm * samples);
 }
 
-static void forward(Engine *base, int worker, const Stage *stage) {
-    (void)worker;
+static void forward(Engine *base, int, const Stage *stage) {
     cross_stage((ReferenceEngine *)base, stage, false);
 }
 
-static void backward(Engine *base, int worker, const Stage *stage) {
-    (void)worker;
+static void backward(Engine *base, int, const Stage *stage) {
     cross_stage((ReferenceEngine *)base, stage, true);
 }
 
@@ -133,8 +129,7 @@ static size_t window_sample(const ReferenceEngine *engine, const Window *window,
            i % window->size[1];
 }
 
-static void detect(Engine *base, int worker, double *powers) {
-    (void)worker;
+static void detect(Engine *base, int, double *powers) {
     const ReferenceEngine *engine = (ReferenceEngine *)base;
     for (int w = 0; w < engine->path->window_count; w++) {
         const Window *window = &engine->path->windows[w];
@@ -144,8 +139,7 @@ static void detect(Engine *base, int worker, double *powers) {
     }
 }
 
-static void read_window(Engine *base, int worker, int index, float complex *field) {
-    (void)worker;
+static void read_window(Engine *base, int, int index, float complex *field) {
     const ReferenceEngine *engine = (ReferenceEngine *)base;
     const Window *window = &engine->path->windows[index];
     for (size_t i = 0; i < window_area(window); i++)
@@ -156,8 +150,7 @@ static void deliver(Engine *base, int worker, float complex *field) {
     read_window(base, worker, 0, field);
 }
 
-static void reflect(Engine *base, int worker, const double *slopes) {
-    (void)worker;
+static void reflect(Engine *base, int, const double *slopes) {
     ReferenceEngine *engine = (ReferenceEngine *)base;
     memset(engine->leaving, 0, engine->samples * sizeof(Complex));
     for (int w = 0; w < engine->path->window_count; w++) {
@@ -180,7 +173,7 @@ static void collect(Engine *base, int mask, int part, float *gradient) {
 }
 
 static const EngineOps OPS = {set_mask, enter,    forward, detect,  read_window, deliver,
-                              reflect,  backward, NULL,    collect, NULL};
+                              reflect,  backward, nullptr, collect, nullptr};
 
 double reference_engine_bytes(const Path *path) {
     const double rows = path->pixels[0] * path->oversampling;

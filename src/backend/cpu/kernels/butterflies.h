@@ -6,8 +6,6 @@
 #include "backend/cpu/kernels/vector.h"
 #include "base/numeric.h"
 
-#include <stdbool.h>
-
 enum { FORWARD = -1, INVERSE = 1, MAX_FACTOR = 7, POINTS_IN_REGISTERS = 12 };
 
 INLINE float turn_cosine(int part, int whole) {

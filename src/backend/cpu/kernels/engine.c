@@ -2,7 +2,8 @@
 #include "backend/cpu/kernel_set.h"
 #include "backend/cpu/kernels/engine_state.h"
 
-static const double CACHED_FIELD_BYTES = 6e5, LARGE_FIELD_BYTES = 4e6;
+constexpr double CACHED_FIELD_BYTES = 6e5;
+constexpr double LARGE_FIELD_BYTES = 4e6;
 
 static const EngineOps OPS = {
     KERNEL_NAME(set_mask),
@@ -15,7 +16,7 @@ static const EngineOps OPS = {
     KERNEL_NAME(backward),
     KERNEL_NAME(add_up),
     KERNEL_NAME(collect),
-    NULL,
+    nullptr,
 };
 
 static double field_bytes(const Path *path) {

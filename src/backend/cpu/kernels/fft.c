@@ -7,7 +7,7 @@ enum { CACHE_LINE = 64 };
 // Asks for a steady trickle of lines, since a burst would stall on the cache's miss queue.
 INLINE const char *prefetch_points(const char *next, int points) {
     if (!next)
-        return NULL;
+        return nullptr;
     UNROLLED for (size_t done = 0; done < points * sizeof(ComplexVec); done += CACHE_LINE) {
         __builtin_prefetch(next + done, 0, 1);
     }
@@ -40,7 +40,7 @@ INLINE void join(Radix radix, const ComplexVec *line, size_t span, const float *
         UNROLLED for (int b = 0; b < radix.inner; b++) {
             const int k = frequency_index(radix, a, b);
             row[b] = line[k * span];
-            factors[b] = k ? splat_pair(twiddles + 2 * k - 2) : (ComplexVec){0};
+            factors[b] = k ? splat_pair(twiddles + 2 * k - 2) : (ComplexVec){};
         }
         inverse_of_products(radix.inner, factors, a == 0, row);
         UNROLLED for (int b = 0; b < radix.inner; b++) {
@@ -72,7 +72,7 @@ INLINE void gather_pass(Radix radix, int used, const Gather *gather, ComplexVec 
     for (size_t j = 0; j < span; j++, line++, twiddles += 2 * (size - 1), offsets += used) {
         ComplexVec time[MAX_RADIX];
         UNROLLED for (int k = 0; k < size; k++) {
-            time[k] = k < used ? *(const ComplexVec *)(source + offsets[k]) : (ComplexVec){0};
+            time[k] = k < used ? *(const ComplexVec *)(source + offsets[k]) : (ComplexVec){};
         }
         if (next) {
             UNROLLED for (int k = 0; k < used; k++) {
@@ -118,10 +118,10 @@ INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const Co
         ComplexVec time[MAX_RADIX];
         join(radix, in + j, span, twiddles, time);
         UNROLLED for (int k = 0; k < size; k++) {
-            Vec *gradient = parts ? mask.gradient + parts * (pixel + k) : NULL;
+            Vec *gradient = parts ? mask.gradient + parts * (pixel + k) : nullptr;
             time[k] = k < used ? cross_mask(parts, time[k], mask.coefficients[pixel + k],
                                             arrived + k, gradient)
-                               : (ComplexVec){0};
+                               : (ComplexVec){};
         }
         split(radix, time, twiddles, out + j, span);
         arrived += arrived_step;
@@ -225,12 +225,12 @@ EACH_CENTRE_RADIX(DEFINE_CENTRE)
     [size] = {split_##size, gather_##size, join_##size, mask_##size},
 #define LIST_CENTRE(size, factor, cycles) [size] = centre_##size,
 static const struct {
-    __typeof__(split_2) *split;
-    __typeof__(gather_2) *gather;
-    __typeof__(join_2) *join;
-    __typeof__(mask_2) *mask;
+    typeof(split_2) *split;
+    typeof(gather_2) *gather;
+    typeof(join_2) *join;
+    typeof(mask_2) *mask;
 } OUTER[MAX_RADIX + 1] = {EACH_OUTER_RADIX(LIST_OUTER)};
-static __typeof__(centre_2) *const CENTRE[MAX_RADIX + 1] = {EACH_CENTRE_RADIX(LIST_CENTRE)};
+static typeof(centre_2) *const CENTRE[MAX_RADIX + 1] = {EACH_CENTRE_RADIX(LIST_CENTRE)};
 
 // Where a pass over `points` points should prefetch.
 static const char *claim_prefetch(Prefetch *prefetch, size_t points) {
@@ -241,7 +241,7 @@ static const char *claim_prefetch(Prefetch *prefetch, size_t points) {
         span->next += MIN(points * sizeof(ComplexVec), (size_t)(span->end - start));
         return start;
     }
-    return NULL;
+    return nullptr;
 }
 
 // Everything below `stage`, on a block that it has split. Depth first, so that the inner stages of
@@ -255,7 +255,7 @@ static void filter_below(const Filter *filter, int stage, size_t start, size_t l
     if (stage + 2 == plan->stage_count) {
         const size_t skipped = 2 * start * (kind == FILTER_SHARED ? 1 : LANES);
         CENTRE[radix](kind, line, length / part,
-                      filter->spectrum ? filter->spectrum + skipped : NULL,
+                      filter->spectrum ? filter->spectrum + skipped : nullptr,
                       claim_prefetch(filter->prefetch, length));
         return;
     }

@@ -37,14 +37,14 @@ typedef struct {
 
 typedef struct {
     const ComplexVec *source;
-    const ComplexVec *next_source; // the one to prefetch, or NULL
+    const ComplexVec *next_source; // the one to prefetch, or nullptr
     const size_t *offsets;         // in bytes, for each occupied point in visit order
 } Gather;
 
 // One strip of a mask, in visit order.
 typedef struct {
     const ComplexVec *coefficients; // for each pixel; zero past the grid
-    ComplexVec *arrived;            // for each sample, the field before the mask; may be NULL
+    ComplexVec *arrived;            // for each sample, the field before the mask; may be nullptr
     Vec *gradient; // for each pixel. If given, the line is an adjoint field and `arrived` is read.
     int gradient_parts; // 1 for the phase, or 2 for the coefficient
     int oversampling;

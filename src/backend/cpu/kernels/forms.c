@@ -94,7 +94,7 @@ static bool end(Forms *base) {
         for (int i = team_rank(forms->context); i < count; i += team_size(forms->context))
             for (int panel = 0; panel < panels; panel++)
                 multiply_responses(forms, forms->first + i, panel, panels, squares + i * area);
-#pragma omp master
+#pragma omp masked
         team_sum(forms->context, squares, area * count);
 #pragma omp barrier
 #pragma omp for schedule(dynamic, 8)
@@ -113,7 +113,7 @@ static void fill_bundle(const float *inputs, int size, int lanes, Bundle *bundle
     bundle->count = 0;
     for (int first = 0; first < size; first += LANES) {
         Vec squares[WIDTH][LANES];
-        IntVec lit = {0};
+        IntVec lit = {};
         for (int part = 0; part < WIDTH; part++) {
             UNROLLED for (int lane = 0; lane < LANES; lane++) {
                 const int sample = part * LANES + lane;
@@ -136,7 +136,7 @@ static void fill_bundle(const float *inputs, int size, int lanes, Bundle *bundle
 }
 
 static void add_row(const float *row, Bundle *bundle) {
-    Vec sums[GROUP * WIDTH] = {0};
+    Vec sums[GROUP * WIDTH] = {};
     for (int i = bundle->next; i < bundle->count; i++) {
         const float *entry = row + bundle->lit[i];
         const Vec *values = bundle->values[i];
@@ -182,9 +182,9 @@ Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline) {
     outline.shares_pixels = true;
     const size_t size = (size_t)outline.dimension,
                  groups = (size_t)divide_up(outline.path->window_count, GROUP);
-    *forms =
-        (CpuForms){outline, arena->context, NEW(arena, float, groups *GROUP *size *(size + 1) / 2),
-                   .bundles = NEW(arena, Bundle, (size_t)outline.workers * BUNDLES)};
+    *forms = (CpuForms){outline, arena->context,
+                        NEW(arena, float, groups * GROUP * size * (size + 1) / 2),
+                        .bundles = NEW(arena, Bundle, (size_t)outline.workers * BUNDLES)};
     TRY(forms->triangles && forms->bundles);
     for (Bundle *bundle = forms->bundles; bundle < forms->bundles + outline.workers * BUNDLES;
          bundle++)

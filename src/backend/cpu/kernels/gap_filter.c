@@ -7,9 +7,9 @@
 #include <omp.h>
 
 static void transform_whole(const FftPlan *plan, ComplexVec *line) {
-    Prefetch nothing = {0};
+    Prefetch nothing = {};
     KERNEL_NAME(line_open)(plan, line);
-    KERNEL_NAME(line_filter)(&(Filter){plan, FILTER_TO_SPECTRUM, NULL, &nothing}, line);
+    KERNEL_NAME(line_filter)(&(Filter){plan, FILTER_TO_SPECTRUM, nullptr, &nothing}, line);
 }
 
 static int cyclic_offset(const FftPlan *plan, int point, int reach) {

@@ -11,7 +11,7 @@ typedef struct {
     Field plane;           // of any other: strips along the rows axis, by column frequency
 } GapFilter;
 
-bool KERNEL_NAME(gap_filter_create)(Arena *arena, const Kernel *kernel, const FftPlan plans[2],
-                                    GapFilter *filter);
+[[nodiscard]] bool KERNEL_NAME(gap_filter_create)(Arena *arena, const Kernel *kernel,
+                                                  const FftPlan plans[2], GapFilter *filter);
 
 #endif

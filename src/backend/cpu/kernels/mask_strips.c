@@ -101,7 +101,7 @@ void KERNEL_NAME(add_up)(Engine *base, int worker) {
 
 // Leaves the square's entries zero.
 INLINE void collect_square(const Square *square, Vec *entries, int parts, float *gradient) {
-    Vec rows[LANES] = {0};
+    Vec rows[LANES] = {};
     for (int k = 0; k < square->sample_strips; k++) {
         const IntVec pixels = pixel_lanes(square, k);
         for (int i = 0; i < square->along; i++) {

@@ -83,7 +83,7 @@ static void multiply(int size, const Vec *a, bool a_turned, const Vec *b, bool b
     const size_t b_column = b_turned ? n : 1, b_step = b_turned ? 1 : n;
     for (size_t i = 0; i < n; i += ROWS)
         for (size_t j = 0; j < n; j += COLUMNS) {
-            Vec sums[ROWS][COLUMNS] = {0};
+            Vec sums[ROWS][COLUMNS] = {};
             for (size_t k = 0; k < n; k++) {
                 UNROLLED for (size_t tile = 0; tile < (size_t)ROWS * COLUMNS; tile++) {
                     const size_t r = tile / COLUMNS, c = tile % COLUMNS;
@@ -191,7 +191,7 @@ static void draw_heaters(const Work *work, const BlockArrays *values, const Chip
     for (int i = 0; i < work->count; i++) {
         const ComplexVec normals = draw->gamma_spread > 0
                                        ? vector_normals(gamma_key, draw_index(work, i))
-                                       : (ComplexVec){0};
+                                       : (ComplexVec){};
         work->responses[i] = 1 + draw->gamma_spread / load_gamma(work, values, i) * normals.re;
         work->responses[work->count + i] =
             1 + draw->gamma_spread / load_gamma(work, values, work->count + i) * normals.im;
@@ -272,7 +272,7 @@ static void phase_gradient(const Work *work, int factor, const ChipDraw *draw, f
         const Mzi *mzi = &work->layout->mzis[i];
         const size_t a = mzi->a * n + mzi->first_input, b = mzi->b * n + mzi->first_input;
         const ComplexVec turn = work->turns[first + i];
-        Vec gained = {0}, lost = {0};
+        Vec gained = {}, lost = {};
         for (size_t j = 0; j < (size_t)mzi->inputs; j++) {
             const ComplexVec value = {matrix[a + j], matrix[b + j]},
                              slope = {slopes[a + j], slopes[b + j]};
@@ -302,7 +302,7 @@ static void gradient(const BlockGroup *group, const BlockArrays *values, BuildSo
     multiply(work.size, on_block, false, v, true, on_u);
     multiply(work.size, u, true, on_block, false, on_v);
     for (size_t i = 0; i < n; i++) {
-        Vec on_gain = {0};
+        Vec on_gain = {};
         for (size_t j = 0; j < n; j++) {
             on_gain += on_v[i * n + j] * v[i * n + j];
             on_v[i * n + j] *= work.gains[i];
@@ -324,7 +324,7 @@ static void gradient(const BlockGroup *group, const BlockArrays *values, BuildSo
 // it.
 static float polar_step(const Work *work, bool first, const Vec *matrix, Vec *next) {
     const size_t n = (size_t)work->size;
-    Vec *step = work->spare[2], defect = {0};
+    Vec *step = work->spare[2], defect = {};
     multiply(work->size, matrix, true, matrix, false, step);
     for (size_t i = 0; i < n; i++)
         step[i * n + i] -= 1;

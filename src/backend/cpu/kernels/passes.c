@@ -53,10 +53,10 @@ static Pass pass_at(Engine *base, int worker, int plane) {
 static void gather_strip(const Pass *pass, int arm, int strip, ComplexVec *line) {
     const Field *field = &pass->worker->arms[arm];
     const int axis = pass->axis;
-    const Gather gather = {field_point(field, axis, strip, 0),
-                           pass->engine->prefetches ? field_point(field, axis, strip + 1, 0) : NULL,
-                           pass->worker->at_source ? pass->worker->source_offsets[axis]
-                                                   : pass->engine->offsets[axis]};
+    const Gather gather = {
+        field_point(field, axis, strip, 0),
+        pass->engine->prefetches ? field_point(field, axis, strip + 1, 0) : nullptr,
+        pass->worker->at_source ? pass->worker->source_offsets[axis] : pass->engine->offsets[axis]};
     KERNEL_NAME(line_gather)(&pass->engine->plans[axis], &gather, line);
 }
 
@@ -91,7 +91,7 @@ static void begin_gap(const Pass *pass, int arm, int strip, ComplexVec *line, Sc
 }
 
 static Span span_of(const void *start, size_t bytes) {
-    return start ? (Span){start, (const char *)start + bytes} : (Span){0};
+    return start ? (Span){start, (const char *)start + bytes} : (Span){};
 }
 
 static void cross_strip(const Pass *pass, int strip, Scratch *scratch) {
@@ -140,14 +140,13 @@ static void enter_strip(const Pass *pass, int strip, Scratch *scratch) {
         }
         transpose(square);
     }
-    distinct[source->size[axis]] = (ComplexVec){0};
-    const Gather gather = {distinct, NULL, pass->worker->source_offsets[axis]};
+    distinct[source->size[axis]] = (ComplexVec){};
+    const Gather gather = {distinct, nullptr, pass->worker->source_offsets[axis]};
     KERNEL_NAME(line_gather)(&pass->engine->plans[axis], &gather, scratch->line);
     begin_gap(pass, 0, strip, scratch->line, scratch);
 }
 
-void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int count) {
-    (void)count;
+void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int) {
     Pass pass = pass_at(base, worker, -1);
     const CpuEngine *engine = pass.engine;
     const Field *field = pass.worker->arms;
@@ -173,7 +172,7 @@ static ComplexVec *saved_field(const Pass *pass, const Branch *branch) {
         first--;
     return pass->engine->path->trains && (pass->backward || first == branch)
                ? pass->worker->arrived[first->mask]
-               : NULL;
+               : nullptr;
 }
 
 static MaskStrip mask_strip(const Pass *pass, const Branch *branch, int strip) {
@@ -182,8 +181,8 @@ static MaskStrip mask_strip(const Pass *pass, const Branch *branch, int strip) {
     ComplexVec *saved = saved_field(pass, branch);
     const size_t first = strip * mask_strip_size(pass->engine, pass->axis);
     return (MaskStrip){
-        pass->engine->masks[mask] + first, saved ? saved + first * path->oversampling : NULL,
-        pass->backward ? pass->worker->gradients[mask] + first * gradient_parts(path) : NULL,
+        pass->engine->masks[mask] + first, saved ? saved + first * path->oversampling : nullptr,
+        pass->backward ? pass->worker->gradients[mask] + first * gradient_parts(path) : nullptr,
         gradient_parts(path), path->oversampling};
 }
 
@@ -200,7 +199,7 @@ static void stage_strip(const Pass *pass, int strip, Scratch *scratch) {
     const Branch *first = pass->stage->branches, *end = first + pass->stage->branch_count;
     const int strips = strip_count(pass->engine->samples[!pass->axis]);
     for (const Branch *branch = first; branch < end; branch++) {
-        const Branch *next = branch + 1 < end ? branch + 1 : NULL;
+        const Branch *next = branch + 1 < end ? branch + 1 : nullptr;
         const bool adds = branch > first && branch[-1].to == branch->to;
         const bool sum_continues = next && next->to == branch->to;
         const bool line_needed_again = next && next->from == branch->from;
@@ -248,7 +247,7 @@ void KERNEL_NAME(backward)(Engine *base, int worker, const Stage *stage) {
     }
     Pass pass = pass_at(base, worker, stage->plane);
     pass.before = &pass.engine->gaps[stage->plane + 1];
-    pass.after = stage->plane > 0 ? pass.before - 1 : NULL; // nothing is learnt before plane 0
+    pass.after = stage->plane > 0 ? pass.before - 1 : nullptr; // nothing is learnt before plane 0
     pass.stage = &reversed;
     pass.backward = true;
     run_stage(&pass);
@@ -286,7 +285,7 @@ static void detect_strip(const Pass *pass, int strip, Scratch *scratch) {
 static double window_power(const Field *field, const Window *window) {
     double power = 0;
     for (int strip = window->start[0] / LANES; window_touches(window, strip); strip++) {
-        Vec sum = {0};
+        Vec sum = {};
         for (int i = window->start[1]; i < window->start[1] + window->size[1]; i++) {
             const ComplexVec value = *field_point(field, AXIS_COLUMNS, strip, i);
             sum += value.re * value.re + value.im * value.im;

@@ -37,7 +37,7 @@ INLINE ComplexVec *field_point(const Field *field, int axis, int strip, size_t p
 
 INLINE void clear_points(ComplexVec *line, int from, int to) {
     for (int i = from; i < to; i++)
-        line[i] = (ComplexVec){0};
+        line[i] = (ComplexVec){};
 }
 
 INLINE void store_strip(const Field *field, int axis, int strip, int count,

@@ -46,11 +46,11 @@ typedef struct {
 } ComplexVec;
 
 INLINE Vec splat(float value) {
-    return value - (Vec){0};
+    return value - (Vec){};
 }
 
 #define LANE_NUMBERS(q) (q), (q) + 1, (q) + 2, (q) + 3
-INLINE IntVec lane_numbers(void) {
+INLINE IntVec lane_numbers() {
     return (IntVec){EACH_LANE_QUAD(LANE_NUMBERS)};
 }
 
@@ -72,7 +72,7 @@ INLINE Vec permute(Vec value, IntVec lanes) {
 
 // The first `count` floats, at any alignment; other lanes are zero.
 INLINE Vec load_part(const float *source, size_t count) {
-    Vec value = {0};
+    Vec value = {};
     if (count >= LANES)
         memcpy(&value, source, sizeof value);
     else

@@ -17,7 +17,7 @@
 
 // exp(i angle)
 INLINE ComplexVec vector_phasor(Vec angle) {
-    const __auto_type pair = SLEEF(sincos, u35)(angle);
+    auto const pair = SLEEF(sincos, u35)(angle);
     return (ComplexVec){pair.y, pair.x};
 }
 
