@@ -4,17 +4,10 @@
 
 #include "data/batches.h"
 #include "formats/safetensors.h"
+#include "model/task_shape.h"
 #include "spec/spec.h"
 
 enum { MAX_TRAINING_STAGES = 256, MAX_VIEWS = 8 };
-
-// What a model must know of a task's data.
-typedef struct {
-    int classes;
-    int image_size[2];
-    bool is_table;       // of features, one row of `image_size`
-    json_t *class_names; // nullptr where classes are only numbers
-} TaskShape;
 
 // One way to simulate a model. Only the model's family reads `kind` and `fineness`.
 typedef struct {

@@ -2,9 +2,9 @@
 #ifndef ONN_RUN_RUN_H
 #define ONN_RUN_RUN_H
 
-#include "model/model.h"
+#include "run/shapes.h"
 
-enum { RUN_FORMAT = 1 };
+enum { RUN_FORMAT = 2 };
 
 extern const char SPEC_FILE[], MODEL_FILE[], RECORD_FILE[], HISTORY_FILE[], CHECKPOINT_FILE[];
 
@@ -29,10 +29,6 @@ typedef struct {
 [[nodiscard]] char *run_path(Arena *arena, const Run *run, const char *file);
 [[nodiscard]] bool run_open(Arena *arena, const char *folder, const Override *overrides, int count,
                             Run *run);
-// The tasks' shapes as run.json and manifests hold them: a new array, and back.
-json_t *shapes_describe(const Model *model);
-[[nodiscard]] bool shapes_read(Context *context, json_t *tasks, const Spec *spec,
-                               TaskShape *shapes);
 
 // The same folder and kept results, for another model.
 [[nodiscard]] bool run_with_model(const Run *run, Model *model, Run *other);

@@ -11,6 +11,8 @@ typedef enum {
     KIND_CHOICE,
     KIND_FLAG,
     KIND_NAME,
+    KIND_COLUMN,
+    KIND_COLUMNS,
     KIND_DATA,
     KIND_PATH, // or "none"
     KIND_GRID,

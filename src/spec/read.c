@@ -228,7 +228,7 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
     const Key *key = key_find(path, family);
     const bool plain_text =
         key && (key->kind == KIND_DATA || key->kind == KIND_PATH || key->kind == KIND_NAME ||
-                (key->kind == KIND_RESPONSE && *value != '['));
+                key->kind == KIND_COLUMN || (key->kind == KIND_RESPONSE && *value != '['));
     yaml_node_t text = {YAML_SCALAR_NODE, .data.scalar.value = (yaml_char_t *)value};
     const yaml_node_t *root = nullptr;
     if (!plain_text) {

@@ -3,6 +3,7 @@
 #define ONN_SPEC_SPEC_H
 
 #include "base/files.h"
+#include "data/reading.h"
 #include "optics/modulator.h"
 #include "optics/rotations.h"
 #include "optics/transfer.h"
@@ -10,7 +11,7 @@
 #include <limits.h>
 
 enum {
-    SPEC_FORMAT = 1,
+    SPEC_FORMAT = 2,
     MAX_TASKS = 16,
     MAX_LAYERS = 64,
     MAX_DETECTORS = 4096,
@@ -34,7 +35,7 @@ typedef enum {
     RECIPE_FLOAT
 } Recipe;
 
-typedef enum { GREY_RISING, GREY_FALLING } GreyDirection;
+typedef enum { GREY_UNSTATED, GREY_RISING, GREY_FALLING } GreyDirection;
 typedef enum { MASK_SET_BINARY, MASK_SET_MULTILEVEL } MaskSet;
 
 typedef struct {
@@ -62,6 +63,7 @@ typedef struct {
 typedef struct {
     char name[NAME_SIZE];
     char data[PATH_MAX];
+    Reading reading;
     Decide decide;
     double weight, jitter;
 } TaskSpec;
@@ -104,7 +106,7 @@ typedef struct {
     Noise noise;
     struct {
         int size[2], position[2], bits;
-        double pitch, grey_2pi;
+        double pitch, grey_2pi, flatness_2pi;
         GreyDirection direction;
         char flatness[PATH_MAX]; // empty for none
     } slm;

@@ -73,6 +73,17 @@ static bool parse_response_file(Context *context, const char *text, const char *
            (parse_path(context, text, folder, path) && response_read(context, path, response));
 }
 
+static bool add_column(Context *context, const char *name, ColumnList *list) {
+    size_t used = 0;
+    for (int i = 0; i < list->count; i++)
+        used += strlen(list->names + used) + 1;
+    TRY((name && *name) || REFUSE(context, "expected a column's name or index"));
+    TRY(used + strlen(name) < sizeof list->names ||
+        REFUSE(context, "the names take more than %zu bytes in all", sizeof list->names));
+    list->count++;
+    return copy_text(context, name, list->names + used, sizeof list->names - used);
+}
+
 bool value_from_text(Context *context, const Key *key, const char *text, const char *folder,
                      void *field) {
     const bool automatic = is_automatic(key, text);
@@ -95,6 +106,11 @@ bool value_from_text(Context *context, const Key *key, const char *text, const c
         return true;
     case KIND_NAME:
         return copy_text(context, text, field, NAME_SIZE);
+    case KIND_COLUMN:
+        return copy_text(context, automatic ? "" : text, field, COLUMN_NAME_SIZE);
+    case KIND_COLUMNS:
+        *(ColumnList *)field = (ColumnList){};
+        return automatic || add_column(context, text, field);
     case KIND_DATA:
         return dataset_is_known(text) ? copy_text(context, text, field, PATH_MAX)
                                       : parse_path(context, text, folder, field);
@@ -168,6 +184,13 @@ bool value_from_node(Context *context, const Key *key, yaml_document_t *document
                               &lengths->metres[i]));
         return true;
     }
+    if (key->kind == KIND_COLUMNS) {
+        TRY(check_length(context, count, COLUMN_LIST_SIZE / 2));
+        *(ColumnList *)field = (ColumnList){};
+        for (int i = 0; i < count; i++)
+            TRY(add_column(context, node_text(node_item(document, node, i)), field));
+        return true;
+    }
     if (key->kind == KIND_RESPONSE)
         return parse_response_rows(context, document, node, field);
     if (key->kind != KIND_REGIONS)
@@ -226,6 +249,16 @@ static int write_regions(FILE *stream, const Regions *regions) {
     return written + fprintf(stream, regions->count ? "]" : "auto");
 }
 
+static int write_columns(FILE *stream, const ColumnList *list) {
+    int written = 0;
+    const char *name = list->names;
+    for (int i = 0; i < list->count; i++, name += strlen(name) + 1) {
+        written += fprintf(stream, i ? ", " : "[");
+        written += write_text(stream, name);
+    }
+    return written + fprintf(stream, list->count ? "]" : "auto");
+}
+
 // In full, so that a run does not depend on the file.
 static int write_response(FILE *stream, const Response *response) {
     int written = 0;
@@ -255,6 +288,10 @@ int value_write(FILE *stream, const Key *key, const void *field) {
         return fprintf(stream, "%s", key->choices[*integer]);
     case KIND_FLAG:
         return fprintf(stream, "%s", FLAG_WORDS[*integer]);
+    case KIND_COLUMN:
+        return write_text(stream, *(const char *)field ? field : "auto");
+    case KIND_COLUMNS:
+        return write_columns(stream, field);
     case KIND_RESPONSE:
         return write_response(stream, field);
     case KIND_GRID:

@@ -74,7 +74,8 @@ static bool write_score_keys(Context *context, FILE *stream, const void *content
     const Spec *spec = content;
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
         const ListSection *list = key_list(key, spec->family);
-        if (!key_applies(key, spec->family) || key->flags & OF_EXPORT || key_is_in(key, "noise"))
+        if (!key_applies(key, spec->family) || key->flags & OF_EXPORT || key_is_in(key, "noise") ||
+            strcmp(key->path, "format") == 0)
             continue;
         for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++) {
             SCOPED_ARENA(scratch, context);

@@ -163,7 +163,7 @@ def test_edited_tensors_are_checked_and_scored_afresh(run):
 
 def test_a_newer_format_is_refused(run):
     record = json.loads((run / "run.json").read_text())
-    (run / "run.json").write_text(json.dumps({**record, "format": 2}))
+    (run / "run.json").write_text(json.dumps({**record, "format": 99}))
     assert "newer optonn" in refusal("eval", run)
 
 

@@ -37,7 +37,7 @@ HEAD = "model: diffractive\ntasks: [{name: a, data: first}]\n"
         (HEAD + "train: {rate: .nan}", "not a finite number"),
         (HEAD + "train:\n  epochs:", "missing"),
         (HEAD + "train:\n\tepochs: 2", "not tabs"),
-        (HEAD + "format: 2\nnew: 1", "newer optonn"),
+        (HEAD + "format: 99\nnew: 1", "newer optonn"),
         (HEAD + "x: " + "[" * 100_000, "nested more than"),
         (HEAD + "---\n" + HEAD, "second YAML document"),
         ("model: diffractive", "'tasks' is required"),
