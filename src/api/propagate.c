@@ -25,6 +25,7 @@ static bool plan(Arena *arena, const onn_gap *asked, int rows, int columns,
                      asked->pitch,
                      asked->distance,
                      {rows, columns},
+                     .uniform = {rows == 1, columns == 1},
                      .periodic = PHYSICS_SAMPLED + physics == PHYSICS_PERIODIC};
     return propagator_create(arena, gap, method, propagator);
 }
@@ -84,6 +85,7 @@ static json_t *propagate_file(Arena *arena, const onn_gap *gap, const char *in_p
     Context *context = arena->context;
     Array array;
     char text[64];
+    TRY(npy_check_output(context, out_path, in_path));
     TRY(npy_read(arena, in_path, &array));
     TRY(((array.rank == 2 || array.rank == 3) && array_count(&array) > 0) ||
         REFUSE(context, "%s: the shape is %s; give [rows, columns] or [count, rows, columns]",

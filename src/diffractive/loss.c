@@ -107,10 +107,11 @@ double loss_of_phases(const Network *network, float *gradient) {
     for (int task = 1; task < spec->task_count; task++)
         ratio += spec->tasks[task].weight / spec->tasks[0].weight / (spec->task_count - 1);
     const double weight = spec->train.l2 * ratio;
+    const float rest = spec->format > 1 ? (float)network->modulator.middle : 0;
     double sum = 0;
     for (size_t i = spec->layers.shared * network->mask_area; i < model->parameter_count; i++) {
-        sum += square(model->state[i]);
-        gradient[i] += (float)(2 * weight) * model->state[i];
+        sum += square(model->state[i] - rest);
+        gradient[i] += (float)(2 * weight) * (model->state[i] - rest);
     }
     return weight * sum;
 }

@@ -85,7 +85,16 @@ static bool finish(Model *model) {
     return check_loaded(model);
 }
 
-static bool start_from(Model *model, const Model *earlier) {
+// A mask's mean phase is free, so it is put far from where a device wraps from 2 pi to zero.
+static double starting_phase(const Network *network) {
+    const Spec *spec = &network->base.spec;
+    if (spec->format > 1)
+        return network->modulator.middle;
+    return network->modulator.lossy || spec->noise.crosstalk > 0 || spec->noise.wavelength > 0 ? PI
+                                                                                               : 0;
+}
+
+static bool copy_phases(Model *model, const Model *earlier) {
     const int *grid = model->spec.optics.grid, *old = earlier->spec.optics.grid;
     const int count = ((Network *)model)->mask_count,
               old_count = ((const Network *)earlier)->mask_count;
@@ -93,6 +102,15 @@ static bool start_from(Model *model, const Model *earlier) {
         return REFUSE(model->context, "that run has %d masks of %dx%d, not %d of %dx%d", old_count,
                       old[0], old[1], count, grid[0], grid[1]);
     memcpy(model->state, earlier->state, model->parameter_count * sizeof(float));
+    return true;
+}
+
+// Format 1 left masks on the wrap.
+static bool start_from(Model *model, const Model *earlier) {
+    TRY(copy_phases(model, earlier));
+    if (starting_phase((const Network *)earlier) == 0)
+        for (size_t i = 0; i < model->parameter_count; i++)
+            model->state[i] += (float)starting_phase((const Network *)model);
     return true;
 }
 
@@ -111,7 +129,7 @@ static bool derive(Model *model, const Model *trained) {
     Network *network = (Network *)model;
     const Network *source = (const Network *)trained;
     network->detectors = source->detectors;
-    TRY(start_from(model, trained));
+    TRY(copy_phases(model, trained));
     if (!same_masks(&model->spec.masks, &trained->spec.masks))
         return finish(model);
     if (network->amplitudes)
@@ -248,10 +266,7 @@ Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shape
     TRY(model->state = NEW(arena, float, model->state_count));
     TRY(!network->modulator.lossy ||
         (network->amplitudes = NEW(arena, float, model->parameter_count)));
-    // Where a wrap from 2 pi to zero has a price, the phases start away from it.
-    const double centre =
-        network->modulator.lossy || spec->noise.crosstalk > 0 || spec->noise.wavelength > 0 ? PI
-                                                                                            : 0;
+    const double centre = starting_phase(network);
     const RandomKey key = random_key(spec->train.seed, RANDOM_INITIAL_VALUES, 0);
     for (size_t i = 0; training && i < model->parameter_count; i++)
         model->state[i] =

@@ -6,13 +6,13 @@
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "file writers assume little-endian");
 
 const ElementInfo ELEMENTS[TYPE_COUNT] = {
-    {"bool", "b1", "BOOL", 1, 1},         {"uint8", "u1", "U8", 1, 1},
-    {"int8", "i1", "I8", 1, 1},           {"uint16", "u2", "U16", 2, 1},
-    {"int16", "i2", "I16", 2, 1},         {"uint32", "u4", "U32", 4, 1},
-    {"int32", "i4", "I32", 4, 1},         {"uint64", "u8", "U64", 8, 1},
-    {"int64", "i8", "I64", 8, 1},         {"float32", "f4", "F32", 4, 1},
-    {"float64", "f8", "F64", 8, 1},       {"complex64", "c8", "C64", 8, 2},
-    {"complex128", "c16", "C128", 16, 2},
+    {"bool", "b1", "BOOL", 1, 1},     {"uint8", "u1", "U8", 1, 1},
+    {"int8", "i1", "I8", 1, 1},       {"uint16", "u2", "U16", 2, 1},
+    {"int16", "i2", "I16", 2, 1},     {"uint32", "u4", "U32", 4, 1},
+    {"int32", "i4", "I32", 4, 1},     {"uint64", "u8", "U64", 8, 1},
+    {"int64", "i8", "I64", 8, 1},     {"float16", "f2", "F16", 2, 1},
+    {"float32", "f4", "F32", 4, 1},   {"float64", "f8", "F64", 8, 1},
+    {"complex64", "c8", "C64", 8, 2}, {"complex128", "c16", "C128", 16, 2},
 };
 
 double array_declared_bytes(const Array *array) {
@@ -48,6 +48,7 @@ void array_to_doubles(const Array *array, size_t first, size_t count, double *va
         CONVERT(TYPE_I32, int32_t)
         CONVERT(TYPE_U64, uint64_t)
         CONVERT(TYPE_I64, int64_t)
+        CONVERT(TYPE_F16, _Float16)
     case TYPE_C64:
         CONVERT(TYPE_F32, float)
     case TYPE_C128:
@@ -88,7 +89,7 @@ const char *array_place_text(const Array *array, size_t index, char text[static 
 bool array_check_finite(Context *context, const Array *array) {
     enum { CHUNK = 1024 };
     const size_t parts = (size_t)ELEMENTS[array->type].parts,
-                 count = array->type >= TYPE_F32 ? array_count(array) * parts : 0;
+                 count = array->type >= TYPE_F16 ? array_count(array) * parts : 0;
     for (size_t first = 0; first < count; first += CHUNK) {
         const size_t size = count - first < CHUNK ? count - first : CHUNK;
         double values[CHUNK], zero = 0;

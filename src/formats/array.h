@@ -19,6 +19,7 @@ typedef enum {
     TYPE_I32,
     TYPE_U64,
     TYPE_I64,
+    TYPE_F16,
     TYPE_F32,
     TYPE_F64,
     TYPE_C64,
@@ -39,6 +40,10 @@ typedef struct {
     int shape[MAX_RANK];
     void *data;
 } Array;
+
+static inline bool array_is_integer(const Array *array) {
+    return array->type != TYPE_BOOL && array->type < TYPE_F16;
+}
 
 // As a double, so that sizes from a file can be checked without overflow.
 double array_declared_bytes(const Array *array);

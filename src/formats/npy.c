@@ -4,8 +4,11 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static const char MAGIC[] = "\x93NUMPY";
+// NumPy puts a space after each colon, so its files can be told from ours.
+static const char OWN_HEADER_START[] = "{'descr':'<";
 enum { MAGIC_SIZE = 6, LONGEST_HEADER = 1 << 16 };
 
 bool npy_recognise(Bytes bytes) {
@@ -29,8 +32,8 @@ static bool parse_type(Context *context, const char *text, Array *array, bool *b
         }
     }
     return REFUSE(context,
-                  "the element type '%.*s' is not supported; save plain integers, float32, "
-                  "float64 or complex numbers",
+                  "the element type '%.*s' is not supported; save plain integers, floats "
+                  "or complex numbers",
                   length < 20 ? length : 20, text);
 }
 
@@ -104,9 +107,9 @@ bool npy_read(Arena *arena, const char *path, Array *array) {
 }
 
 void npy_header(const Array *array, char header[static NPY_HEADER_SIZE + 1]) {
-    int length = snprintf(header, NPY_HEADER_SIZE,
-                          "%s%c%c%c%c{'descr':'<%s','fortran_order':False,'shape':(", MAGIC, 1, 0,
-                          NPY_HEADER_SIZE - MAGIC_SIZE - 4, 0, ELEMENTS[array->type].numpy_code);
+    int length = snprintf(
+        header, NPY_HEADER_SIZE, "%s%c%c%c%c%s%s','fortran_order':False,'shape':(", MAGIC, 1, 0,
+        NPY_HEADER_SIZE - MAGIC_SIZE - 4, 0, OWN_HEADER_START, ELEMENTS[array->type].numpy_code);
     for (int axis = 0; axis < array->rank; axis++)
         length += snprintf(header + length, NPY_HEADER_SIZE - length, "%d,", array->shape[axis]);
     snprintf(header + length, NPY_HEADER_SIZE + 1 - length, "%-*s\n", NPY_HEADER_SIZE - length - 1,
@@ -124,4 +127,28 @@ static bool write_array(Context *, FILE *stream, const void *content) {
 
 bool npy_write(Context *context, const char *path, const Array *array) {
     return file_write(context, path, write_array, array);
+}
+
+static bool is_own_file(Context *context, const char *path) {
+    SCOPED_ARENA(scratch, context);
+    Bytes bytes;
+    return file_map(&scratch, path, &bytes) && npy_recognise(bytes) &&
+           bytes.size >= NPY_HEADER_SIZE &&
+           memcmp(bytes.data + MAGIC_SIZE + 4, OWN_HEADER_START, strlen(OWN_HEADER_START)) == 0;
+}
+
+bool npy_check_output(Context *context, const char *path, const char *input_path) {
+    struct stat output, input;
+    if (stat(path, &output) != 0)
+        return true;
+    if (stat(input_path, &input) == 0 && input.st_dev == output.st_dev &&
+        input.st_ino == output.st_ino)
+        return REFUSE(context, "%s is the input too; give the output another name", path);
+    if (!S_ISREG(output.st_mode))
+        return REFUSE(context, "%s is not a regular file; name a new .npy file", path);
+    return output.st_size == 0 || is_own_file(context, path) ||
+           REFUSE(context,
+                  "%s exists, and optonn did not write it; remove it, or give the "
+                  "output another name",
+                  path);
 }

@@ -15,5 +15,7 @@ enum { NPY_HEADER_SIZE = 128 };
 // What stands before the data in a file.
 void npy_header(const Array *array, char header[static NPY_HEADER_SIZE + 1]);
 [[nodiscard]] bool npy_write(Context *context, const char *path, const Array *array);
+// Refuses an output that would replace its input, or anything but an earlier output.
+[[nodiscard]] bool npy_check_output(Context *context, const char *path, const char *input_path);
 
 #endif

@@ -54,6 +54,8 @@ static double fade(const Gap *gap, double frequency) {
 }
 
 static bool gap_band(Arena *arena, const Gap *gap, int axis, int reach, Band *band) {
+    if (gap->uniform[axis])
+        return band_periodic(arena, 1, band);
     TRY(gap->periodic
             ? band_periodic(arena, gap->size[axis], band)
             : band_of_panels(arena, 1 + (int)(band_cycles(gap, reach) / INTEGRATED_CYCLES), band));
@@ -68,7 +70,7 @@ static bool band_edge_misses_grid(const Gap *gap, int reach) {
 
 static bool fresnel_line(Context *context, const Gap *gap, int axis, int reach,
                          double complex *taps) {
-    if (band_edge_misses_grid(gap, reach) &&
+    if (!gap->uniform[axis] && band_edge_misses_grid(gap, reach) &&
         band_cycles(gap, reach) * (reach + 64) > MOST_LINE_TERMS) {
         const double spread = gap->wavelength * gap->distance / square(gap->spacing);
         for (int offset = 0; offset < reach; offset++)
@@ -87,23 +89,31 @@ static bool fresnel_line(Context *context, const Gap *gap, int axis, int reach,
     return true;
 }
 
-// Point samples of the first Rayleigh-Sommerfeld response, without the carrier.
-static void analytic_plane(const Context *context, const Gap *gap, Kernel *kernel) {
+// The first Rayleigh-Sommerfeld response of a point, or of a line, without the carrier.
+static double complex analytic_tap(const Gap *gap, double radius_squared) {
     const double wavenumber = 2 * PI / gap->wavelength, depth = fabs(gap->distance);
+    const double path = sqrt(radius_squared + square(depth)), radians = wavenumber * path;
+    const double complex delay = cexp(I * wavenumber * radius_squared / (path + depth));
+    if (!gap->uniform[0] && !gap->uniform[1])
+        return square(gap->spacing / path) * depth / (2 * PI) * (1 / path - I * wavenumber) * delay;
+    const double complex hankel = (j1(radians) + I * y1(radians)) * cexp(-I * radians);
+    return gap->spacing * I * wavenumber * depth / (2 * path) * hankel * delay;
+}
+
+static void analytic_plane(const Context *context, const Gap *gap, Kernel *kernel) {
 #pragma omp parallel for num_threads(context->threads)
     for (int row = 0; row < kernel->reach[0]; row++)
         for (int column = 0; column < kernel->reach[1]; column++) {
-            const double radius_squared = square(gap->spacing) * (square(row) + square(column));
-            const double path = sqrt(radius_squared + square(depth));
-            const double complex tap = square(gap->spacing / path) * depth / (2 * PI) *
-                                       (1 / path - I * wavenumber) *
-                                       cexp(I * wavenumber * radius_squared / (path + depth));
+            const double complex tap =
+                analytic_tap(gap, square(gap->spacing) * (square(row) + square(column)));
             kernel->plane[(size_t)row * kernel->reach[1] + column] =
                 gap->distance < 0 ? conj(tap) : tap;
         }
 }
 
 static bool analytic_plane_suffices(const Gap *gap, int reach) {
+    if (gap->uniform[0] && gap->uniform[1])
+        return false;
     const bool band_holds_all =
         !gap->periodic && gap->fade_end <= 0 &&
         cabs(transfer_exact(sine_squared(gap, 0.5), gap->distance / gap->wavelength)) < 1e-9;
@@ -216,7 +226,7 @@ static bool integrated_plane(Context *context, const Gap *gap, Kernel *kernel) {
 }
 
 static int kernel_reach(const Gap *gap, int axis) {
-    if (gap->distance == 0)
+    if (gap->distance == 0 || gap->uniform[axis])
         return 1;
     if (gap->periodic || gap->fade_end <= 0)
         return gap->size[axis];

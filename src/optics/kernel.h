@@ -12,7 +12,9 @@ typedef struct {
     double wavelength, spacing, distance; // metres; `spacing` is between samples
     int size[2];                          // samples along each axis
     bool periodic;                        // light that leaves one edge enters at the other
-    bool exact;                           // no paraxial approximation
+    bool uniform[2]; // the field does not vary along this axis, so the problem has one dimension
+                     // less
+    bool exact;      // no paraxial approximation
     // If positive, the response fades out between these frequencies, in cycles a sample.
     double fade_start, fade_end;
 } Gap;

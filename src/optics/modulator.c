@@ -92,10 +92,20 @@ static void smooth_curve(Modulator *modulator) {
     }
 }
 
+static double middle_phase(const Response *response) {
+    double least = INFINITY, most = -INFINITY;
+    for (int i = 0; i < response->count; i++) {
+        least = fmin(least, response->rows[i].phase);
+        most = fmax(most, response->rows[i].phase);
+    }
+    return response->count ? phase_wrap(least + fmin(most - least, 2 * PI) / 2) : PI;
+}
+
 bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator) {
     const int most = MAX(spec->levels, spec->response.count) + 2;
-    *modulator = (Modulator){0, NEW(arena, float, most), NEW(arena, float, most),
-                             .measured = spec->response.count > 0};
+    *modulator =
+        (Modulator){0, NEW(arena, float, most), NEW(arena, float, most),
+                    .measured = spec->response.count > 0, .middle = middle_phase(&spec->response)};
     float *phases = modulator->phases, *amplitudes = modulator->amplitudes, slope;
     TRY(phases && amplitudes);
     if (spec->extinction > 0)

@@ -32,6 +32,7 @@ typedef struct {
     bool measured;
     float curve[PHASE_BINS + 1];
     double mean_power;
+    double middle; // of the range of phases, and so farthest from the wrap
 } Modulator;
 
 [[nodiscard]] bool modulator_create(Arena *arena, const MaskSpec *spec, Modulator *modulator);

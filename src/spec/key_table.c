@@ -169,7 +169,7 @@ const Key KEYS[] = {
     {"train.l2", FOR_DIFFRACTIVE, NUMBER(AT(train.l2), "0", 0, 1e6),
      "weight of the paper's adjusted L2 term on the per-task masks"},
     {"train.roughness", FOR_DIFFRACTIVE, NUMBER(AT(train.roughness), "1.5", 0, 3.2),
-     "phases start uniform within this many radians of zero"},
+     "phases start uniform within this many radians of the middle of their range"},
     {"train.skip_easy", FOR_DIFFRACTIVE, FLAG(AT(train.skip_easy), "true"),
      "backpropagate only a reweighted sample of what is already well classified"},
     {"train.whiten", FOR_DIFFRACTIVE, INTEGER(AT(train.whiten), "0", 0, 64),

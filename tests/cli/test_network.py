@@ -196,3 +196,14 @@ def test_gaps_too_short_to_steer_light_are_noted(tmp_path, distance, noted):
     spec = write_spec(tmp_path, optics={"distance": distance})
     done = execute("train", spec, "--out", tmp_path / "run")
     assert ("lengthen optics.distance" in done.stderr) == noted
+
+
+@pytest.mark.parametrize(
+    ("masks", "middle"), [({}, np.pi), ({"response": [[g, g / 50, 1] for g in range(201)]}, 2)]
+)
+def test_masks_sit_in_the_middle_of_their_range(tmp_path, masks, middle):
+    spec = write_spec(tmp_path, masks=masks, train={"l2": 1e-3})
+    optonn("train", spec, "--out", tmp_path / "run")
+    for name, phase in load_file(tmp_path / "run" / "model.safetensors").items():
+        if name.startswith("phase"):
+            assert phase.mean() == pytest.approx(middle, abs=0.2)

@@ -1,5 +1,6 @@
 """Free-space propagation against analytic optics and direct sums."""
 
+import os
 import re
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_zero_distance_is_the_identity(propagate):
 def test_rough_field_matches_fresnel_integrals(propagate, shape, physics):
     field, distance = rough(shape), 0.3
     rows, columns = (
-        gap_matrix(n, GREEN * distance / PITCH**2, physics == "periodic") for n in shape
+        gap_matrix(n, GREEN * distance / PITCH**2, physics == "periodic" or n == 1) for n in shape
     )
     wanted = rows @ field @ columns.T * np.exp(2j * np.pi * (distance / GREEN % 1))
     assert error(propagate(field, distance, "--physics", physics), wanted) < 2e-6
@@ -218,3 +219,34 @@ def test_a_header_without_padding(propagate, tmp_path):
     gap = "--wavelength=532nm", "--pitch=36um", "--distance=0.1m"
     optonn("propagate", tmp_path / "odd.npy", tmp_path / "out.npy", *gap)
     assert (np.load(tmp_path / "out.npy") == wanted).all()
+
+
+@pytest.mark.parametrize("shape", [(2000, 1), (1, 2000)])
+@pytest.mark.parametrize("distance", [3.3e-3, -1e-4, 0.5])
+def test_a_line_is_a_one_dimensional_problem(propagate, shape, distance):
+    wavelength, pitch, waist = 1550e-9, 600e-9, 60e-6
+    x = sum(axes(shape, pitch))
+    growth = 1 + 1j * distance * wavelength / (np.pi * waist**2)
+    wanted = np.exp(2j * np.pi * (distance / wavelength % 1) - x**2 / (waist**2 * growth))
+    found = propagate(gaussian(shape, waist, pitch), distance, wavelength=wavelength, pitch=pitch)
+    assert propagate.result["method"] == "exact"
+    assert error(found, wanted / np.sqrt(growth)) < 2e-4
+
+
+def test_half_precision_is_read(propagate):
+    field = rough((6, 9)).real.astype(np.float16)
+    assert np.array_equal(propagate(field, 0.02), propagate(field.astype(float), 0.02))
+
+
+def test_only_an_earlier_output_is_replaced(propagate, tmp_path):
+    propagate(rough((5, 7)), 0.1)
+    np.save(tmp_path / "theirs.npy", np.ones(3))
+    (tmp_path / "notes.txt").write_text("mine")
+    (tmp_path / "link.npy").symlink_to("out.npy")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    os.mkfifo(tmp_path / "pipe")
+    gap = "--wavelength=532nm", "--pitch=36um", "--distance=0.1m"
+    for name in "theirs.npy", "notes.txt", "out.npy", "link.npy", "pipe":
+        assert name in refusal("propagate", tmp_path / "out.npy", tmp_path / name, *gap)
+    assert all(path.read_bytes() == content for path, content in before.items())
+    assert (tmp_path / "pipe").is_fifo()
