@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -127,6 +128,25 @@ bool path_exists(const char *path) {
 bool path_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool paths_are_one_file(const char *first, const char *second) {
+    struct stat one, other;
+    return stat(first, &one) == 0 && stat(second, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+char *path_absolute(Arena *arena, const char *path) {
+    char *resolved = realpath(path, nullptr);
+    if (resolved)
+        return arena_adopt(arena, resolved, free);
+    TRY((errno == ENOENT && *path && strcmp(path, ".") != 0) ||
+        REFUSE(arena->context, "'%s': %s", path, strerror(errno)));
+    char *folder = arena_format(arena, "%s", path), *name = arena_format(arena, "%s", path);
+    TRY(folder && name);
+    const char *parent = path_absolute(arena, dirname(folder));
+    TRY(parent);
+    return arena_format(arena, "%s/%s", parent[1] ? parent : "", basename(name));
 }
 
 bool folder_create(Context *context, const char *path) {

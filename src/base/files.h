@@ -29,6 +29,10 @@ typedef bool (*FileWriter)(Context *context, FILE *stream, const void *content);
 
 bool path_exists(const char *path);
 bool path_is_folder(const char *path);
+// Through links, and however each is spelt. False if either is missing.
+bool paths_are_one_file(const char *first, const char *second);
+// Without links or dots, even if its last parts don't exist yet.
+[[nodiscard]] char *path_absolute(Arena *arena, const char *path);
 // After the last slash.
 const char *path_name(const char *path);
 // Ignores letter case.

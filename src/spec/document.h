@@ -1,4 +1,4 @@
-// A YAML document, within limits of size and nesting.
+// A YAML document, within limits of nesting and of what its aliases expand to.
 #ifndef ONN_SPEC_DOCUMENT_H
 #define ONN_SPEC_DOCUMENT_H
 
@@ -28,5 +28,23 @@ static inline int node_length(const yaml_node_t *node) {
 static inline yaml_node_t *node_item(yaml_document_t *document, const yaml_node_t *list, int item) {
     return yaml_document_get_node(document, list->data.sequence.items.start[item]);
 }
+
+// `null` or `~`, unless in quotes.
+bool node_is_null(const yaml_node_t *node);
+// Whether an alias repeats the node.
+bool node_is_aliased(const yaml_document_t *document, const yaml_node_t *node);
+
+enum { MAX_ENTRIES = 256 };
+
+typedef struct {
+    int count;
+    struct {
+        const yaml_node_t *name, *value;
+    } at[MAX_ENTRIES];
+} Entries;
+
+// Adds a mapping's own entries, and then those that its merge keys bring and it doesn't override.
+[[nodiscard]] bool node_add_entries(Context *context, yaml_document_t *document,
+                                    const yaml_node_t *mapping, Entries *entries);
 
 #endif

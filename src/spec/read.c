@@ -1,4 +1,5 @@
 // Reads a spec, and applies single overrides to one.
+#include "spec/paths.h"
 #include "spec/quantity.h"
 #include "spec/values.h"
 
@@ -13,7 +14,8 @@ typedef struct {
     Spec *spec;
     yaml_document_t *document;
     const char *folder;
-    bool overrides; // the text is one override, so its lines mean nothing
+    char *written_in; // takes that key, which only a whole spec can have
+    bool overrides;   // the text is one override, so its lines mean nothing
     bool trained;
 } Reader;
 
@@ -39,11 +41,19 @@ static bool check_adjustable(const Reader *reader, int flags, const char *path) 
            REFUSE(reader->context, "%s was fixed by training; train again to change it", path);
 }
 
+static bool take_value(const Reader *reader, const Key *key, const yaml_node_t *node, void *field) {
+    if (node_is_null(node) && key->fallback)
+        return value_from_text(reader->context, key, key->fallback, ".", field);
+    // In format 1, a task or a file could be called null without quotes.
+    if (node_is_null(node) && reader->spec->format != 1)
+        return REFUSE(reader->context, "it has no default for null to stand for; give a value");
+    return value_from_node(reader->context, key, reader->document, node, reader->folder, field);
+}
+
 static bool read_value(const Reader *reader, const Key *key, int item, const yaml_node_t *node) {
     TRY(check_adjustable(reader, key->flags, key->path));
     reader->spec->lines[key - KEYS] = reader->overrides ? -1 : node_line(node);
-    return value_from_node(reader->context, key, reader->document, node, reader->folder,
-                           key_field(key, reader->spec, item)) ||
+    return take_value(reader, key, node, key_field(key, reader->spec, item)) ||
            (!reader->overrides &&
             (BLAME(reader->context, "%s", key->path) || blame_node(reader, node)));
 }
@@ -51,24 +61,46 @@ static bool read_value(const Reader *reader, const Key *key, int item, const yam
 static bool read_entry(const Reader *reader, const char *path, int item, const yaml_node_t *name,
                        const yaml_node_t *value, bool *seen);
 
+static bool list_entries(const Reader *reader, const yaml_node_t *mapping, Entries *entries) {
+    entries->count = 0;
+    return node_add_entries(reader->context, reader->document, mapping, entries) ||
+           blame_node(reader, mapping);
+}
+
+static bool reset_section(const Reader *reader, const char *section, const yaml_node_t *null) {
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key_applies(key, reader->spec->family) && key_is_in(key, section))
+            TRY(read_value(reader, key, 0, null));
+    return true;
+}
+
 // `seen` marks the keys read so far, to catch one that is given twice.
 static bool read_mapping(const Reader *reader, const char *section, int item,
                          const yaml_node_t *node, bool *seen) {
-    if (node_text(node) && !*node_text(node))
+    if (node_is_null(node) && reader->overrides && item < 0)
+        return reset_section(reader, section, node);
+    if (node_is_null(node) || (node_text(node) && !*node_text(node)))
         return true;
     if (node->type != YAML_MAPPING_NODE)
         return REFUSE_AT(reader, node, "%s must be a mapping of 'key: value' pairs",
                          *section ? section : "a spec");
-    for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-         pair < node->data.mapping.pairs.top; pair++) {
-        const yaml_node_t *name = yaml_document_get_node(reader->document, pair->key);
+    Entries entries;
+    TRY(list_entries(reader, node, &entries));
+    for (int i = 0; i < entries.count; i++) {
+        const yaml_node_t *name = entries.at[i].name;
         char path[2 * NAME_SIZE];
         snprintf(path, sizeof path, "%s%s%s", section, *section ? "." : "",
                  node_text(name) ? node_text(name) : "?");
-        TRY(read_entry(reader, path, item, name,
-                       yaml_document_get_node(reader->document, pair->value), seen));
+        TRY(read_entry(reader, path, item, name, entries.at[i].value, seen));
     }
     return true;
+}
+
+static bool is_required(const ListSection *list, Family family) {
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key_applies(key, family) && key_list(key, family) == list && !key->fallback)
+            return true;
+    return false;
 }
 
 static bool read_list(const Reader *reader, const ListSection *list, const yaml_node_t *node) {
@@ -77,6 +109,10 @@ static bool read_list(const Reader *reader, const ListSection *list, const yaml_
     TRY(check_adjustable(reader, 0, list->name));
     if (!reader->overrides && *list_count(list, spec) > 0)
         return REFUSE_AT(reader, node, "%s is given twice", list->name);
+    if (node_is_null(node) && !is_required(list, spec->family)) {
+        *list_count(list, spec) = 0;
+        return true;
+    }
     if (count < 1 || count > list->most)
         return REFUSE_AT(reader, node, "%s must be a list of 1 to %d items, such as %s", list->name,
                          list->most, list->example);
@@ -101,6 +137,21 @@ static bool is_section(const char *path, Family family) {
     return false;
 }
 
+// An entry at the top that is there only for aliases to use.
+static bool holds_anchors(const Reader *reader, const char *path, const yaml_node_t *value) {
+    return !reader->overrides && (strncasecmp(path, "x-", 2) == 0 ||
+                                  (!strchr(path + 1, '.') && value->type == YAML_MAPPING_NODE &&
+                                   node_is_aliased(reader->document, value)));
+}
+
+static bool read_written_in(const Reader *reader, const yaml_node_t *value) {
+    const char *folder = node_text(value);
+    return (folder && *folder == '/' &&
+            snprintf(reader->written_in, PATH_MAX, "%s", folder) < PATH_MAX) ||
+           node_is_null(value) ||
+           REFUSE_AT(reader, value, "%s must be the absolute path of a folder", WRITTEN_IN);
+}
+
 // `item` is negative outside a list.
 static bool read_entry(const Reader *reader, const char *path, int item, const yaml_node_t *name,
                        const yaml_node_t *value, bool *seen) {
@@ -110,6 +161,10 @@ static bool read_entry(const Reader *reader, const char *path, int item, const y
         return read_list(reader, list_section(path, family), value);
     if (is_section(path, family))
         return read_mapping(reader, path, -1, value, seen);
+    if (reader->written_in && strcasecmp(path, WRITTEN_IN) == 0)
+        return read_written_in(reader, value);
+    if (!key && holds_anchors(reader, path, value))
+        return true;
     if (!key) {
         key_refuse_unknown(reader->context, path, family);
         return blame_node(reader, name);
@@ -126,12 +181,12 @@ static bool read_entry(const Reader *reader, const char *path, int item, const y
 
 // The format and the model decide what the other keys mean.
 static bool read_first(const Reader *reader, const yaml_node_t *root, const char *path) {
-    for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-         pair < root->data.mapping.pairs.top; pair++) {
-        const char *name = node_text(yaml_document_get_node(reader->document, pair->key));
+    Entries entries;
+    TRY(list_entries(reader, root, &entries));
+    for (int i = 0; i < entries.count; i++) {
+        const char *name = node_text(entries.at[i].name);
         if (name && strcasecmp(name, path) == 0)
-            return read_value(reader, key_find(path, FAMILY_DIFFRACTIVE), 0,
-                              yaml_document_get_node(reader->document, pair->value));
+            return read_value(reader, key_find(path, FAMILY_DIFFRACTIVE), 0, entries.at[i].value);
     }
     return true;
 }
@@ -152,17 +207,28 @@ static bool check_whole(Context *context, const Spec *spec) {
     return true;
 }
 
-bool spec_parse(Context *context, Bytes text, const char *source, const char *folder, Spec *spec) {
+static bool parse(Context *context, Bytes text, const char *source, const char *folder, Spec *spec,
+                  char *written_in) {
     SCOPED_ARENA(scratch, context);
     memset(spec, 0, sizeof *spec);
     snprintf(spec->source, sizeof spec->source, "%s", source);
-    const Reader reader = {context, spec, document_load(&scratch, text, source), .folder = folder};
+    *written_in = '\0';
+    const Reader reader = {.context = context,
+                           .spec = spec,
+                           .document = document_load(&scratch, text, source),
+                           .folder = folder,
+                           .written_in = written_in};
     TRY(reader.document);
     const yaml_node_t *root = yaml_document_get_root_node(reader.document);
     if (!root || root->type != YAML_MAPPING_NODE)
         return REFUSE(context, "%s: not a spec; `optonn init` prints one to start from", source);
-    TRY(read_first(&reader, root, "format") && check_whole(context, spec));
-    TRY(read_first(&reader, root, "model") && apply_defaults(context, spec, nullptr, 0));
+    spec->format = SPEC_FORMAT;
+    TRY(read_first(&reader, root, "format"));
+    TRY(check_whole(context, spec));
+    TRY(read_first(&reader, root, "model"));
+    const int format = spec->format;
+    TRY(apply_defaults(context, spec, nullptr, 0));
+    spec->format = format;
     bool seen[MAX_KEYS] = {};
     TRY(read_mapping(&reader, "", -1, root, seen));
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
@@ -175,12 +241,29 @@ bool spec_parse(Context *context, Bytes text, const char *source, const char *fo
     return check_whole(context, spec);
 }
 
-bool spec_read(Context *context, const char *path, Spec *spec) {
+bool spec_parse(Context *context, Bytes text, const char *source, const char *folder, Spec *spec) {
+    char written_in[PATH_MAX];
+    TRY(parse(context, text, source, folder, spec, written_in));
+    spec_follow_move(context, spec, written_in, folder);
+    return true;
+}
+
+bool spec_read_as_written(Context *context, const char *path, Spec *written, Spec *spec) {
     SCOPED_ARENA(scratch, context);
     Bytes text;
-    char *copy = arena_format(&scratch, "%s", path);
-    TRY(copy && file_read(&scratch, path, LARGEST_SPEC, &text));
-    return spec_parse(context, text, path, dirname(copy), spec);
+    char *copy = arena_format(&scratch, "%s", path), written_in[PATH_MAX];
+    TRY(copy);
+    TRY(file_read(&scratch, path, LARGEST_SPEC, &text));
+    const char *folder = dirname(copy);
+    TRY(parse(context, text, path, folder, spec, written_in));
+    if (written)
+        *written = *spec;
+    spec_follow_move(context, spec, written_in, folder);
+    return true;
+}
+
+bool spec_read(Context *context, const char *path, Spec *spec) {
+    return spec_read_as_written(context, path, nullptr, spec);
 }
 
 // Turns "list.item.name" into "list.name" and the item's index.
@@ -229,7 +312,11 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
     const bool plain_text =
         key && (key->kind == KIND_DATA || key->kind == KIND_PATH || key->kind == KIND_NAME ||
                 key->kind == KIND_COLUMN || (key->kind == KIND_RESPONSE && *value != '['));
-    yaml_node_t text = {YAML_SCALAR_NODE, .data.scalar.value = (yaml_char_t *)value};
+    const yaml_node_t text = {.type = YAML_SCALAR_NODE,
+                              .data.scalar = {.value = (yaml_char_t *)value,
+                                              .style = key && !key->fallback
+                                                           ? YAML_DOUBLE_QUOTED_SCALAR_STYLE
+                                                           : YAML_PLAIN_SCALAR_STYLE}};
     const yaml_node_t *root = nullptr;
     if (!plain_text) {
         const Bytes bytes = {(const unsigned char *)value, strlen(value)};

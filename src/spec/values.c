@@ -206,7 +206,7 @@ bool value_from_node(Context *context, const Key *key, yaml_document_t *document
 }
 
 // Text that any YAML reader takes as a string stands bare. A JSON string is valid YAML.
-static int write_text(FILE *stream, const char *text) {
+int value_write_text(FILE *stream, const char *text) {
     bool bare = (isalpha((unsigned char)*text) || *text == '/') && strcasecmp(text, "null") != 0;
     for (const char *letter = text; *letter; letter++)
         bare &= isalnum((unsigned char)*letter) || strchr("/_.-", *letter);
@@ -254,7 +254,7 @@ static int write_columns(FILE *stream, const ColumnList *list) {
     const char *name = list->names;
     for (int i = 0; i < list->count; i++, name += strlen(name) + 1) {
         written += fprintf(stream, i ? ", " : "[");
-        written += write_text(stream, name);
+        written += value_write_text(stream, name);
     }
     return written + fprintf(stream, list->count ? "]" : "auto");
 }
@@ -289,7 +289,7 @@ int value_write(FILE *stream, const Key *key, const void *field) {
     case KIND_FLAG:
         return fprintf(stream, "%s", FLAG_WORDS[*integer]);
     case KIND_COLUMN:
-        return write_text(stream, *(const char *)field ? field : "auto");
+        return value_write_text(stream, *(const char *)field ? field : "auto");
     case KIND_COLUMNS:
         return write_columns(stream, field);
     case KIND_RESPONSE:
@@ -304,6 +304,6 @@ int value_write(FILE *stream, const Key *key, const void *field) {
     case KIND_REGIONS:
         return write_regions(stream, field);
     default:
-        return write_text(stream, *(const char *)field ? field : "none");
+        return value_write_text(stream, *(const char *)field ? field : "none");
     }
 }

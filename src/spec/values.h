@@ -13,5 +13,6 @@
                                    const char *folder, void *field);
 // Returns the number of bytes written.
 int value_write(FILE *stream, const Key *key, const void *field);
+int value_write_text(FILE *stream, const char *text);
 
 #endif

@@ -8,6 +8,7 @@ import yaml
 from support import ROOT, execute, optonn, refusal, sets, write_spec
 
 HEAD = "model: diffractive\ntasks: [{name: a, data: first}]\n"
+DOUBLING = "x-0: &a0 {}\n" + "".join(f"x-{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
 
 
 @pytest.mark.parametrize(
@@ -46,6 +47,16 @@ HEAD = "model: diffractive\ntasks: [{name: a, data: first}]\n"
         ("model: diffractive\ntasks: [{name: a, data: x}, {name: A, data: x}]", "two tasks"),
         ("model: diffractive\ntasks: [{name: a, data: nowhere}]", "nowhere: no such file"),
         ("", "not a spec"),
+        (
+            "model: diffractive\ntasks: [{name: a, data: ~}]",
+            r"spec.yaml:2: tasks.data: .*no default",
+        ),
+        ("model: diffractive\ntasks: null", "tasks must be a list"),
+        (HEAD + "optics: {<<: 3}", r"spec.yaml:3: '<<' merges a mapping"),
+        (HEAD + "optics: {<<: {grid: 3, grid: 4}}", "twice"),
+        (HEAD + "optics: &a {<<: *a}", "holds itself"),
+        (HEAD + "optic: &unused {grid: 20}", "'optics'"),
+        (HEAD + DOUBLING, "aliases written out"),
     ],
     ids=lambda value: value[-24:],
 )
@@ -133,3 +144,40 @@ def test_help_quiet_and_json_errors(tmp_path):
     assert "not a run folder" in json.loads(execute("eval", "nowhere", "--json").stdout)["error"]
     done = execute("train", write_spec(tmp_path), "--out", tmp_path / "run", "--quiet")
     assert done.stderr == "" and "accuracy" in done.stdout
+
+
+def settled(tmp_path, text, *options):
+    """The spec of an untrained run."""
+    spec = write_spec(tmp_path)
+    spec.write_text(text)
+    optonn(
+        "train", spec, "--out", tmp_path / "run", "--overwrite", "--set=train.epochs=0", *options
+    )
+    return yaml.safe_load((tmp_path / "run/spec.yaml").read_text())
+
+
+def test_null_is_the_default(tmp_path):
+    small = HEAD + "optics: {grid: 20, physics: sampled}\n"
+    plain = settled(tmp_path, small)
+    nulls = "format: ~\nnoise: null\nmasks: {response: null, levels: ~}\ntrain: {from: NULL}\n"
+    assert settled(tmp_path, small + nulls) == plain
+    changed = "noise: {phase: 0.1}\nmasks: {levels: 4}\ntrain: {from: nowhere}\n"
+    resets = sets({"noise": "null", "masks.levels": "~", "train.from": "null"})
+    assert settled(tmp_path, small + changed, *resets) == plain
+    assert settled(tmp_path, small.replace("name: a", "name: 'null'"))["tasks"][0]["name"] == "null"
+    mesh = "model: mesh\ntasks: [{name: a, data: first}]\n"
+    assert settled(tmp_path, mesh + "layers: ~") == settled(tmp_path, mesh)
+
+
+def test_merges_and_aliases_read_as_pyyaml_reads_them(tmp_path):
+    text = """
+        usual: &usual {data: first, weight: 2, decide: min}
+        x-sizes: [&side 20, &light {weight: 0.5, jitter: 1}]
+        <<: {model: diffractive, train: {batch: 8}}
+        optics: {grid: *side, physics: sampled}
+        tasks:
+          - &a {name: a, <<: [*light, *usual]}
+          - {<<: *a, name: b, data: second}
+    """
+    expanded = {k: v for k, v in yaml.safe_load(text).items() if k not in ("usual", "x-sizes")}
+    assert settled(tmp_path, text) == settled(tmp_path, json.dumps(expanded))
