@@ -8,7 +8,7 @@
 #include <omp.h>
 #include <string.h>
 
-enum { EXPORT_FORMAT = 1 };
+enum { EXPORT_FORMAT = 2 };
 static const char MANIFEST_FILE[] = "manifest.json";
 static const char *const NAMES[] = {"slm", "stl", "gds", "npz", "dac", "netlist", nullptr};
 static const Format *const FORMATS[] = {&FORMAT_SLM, &FORMAT_STL, &FORMAT_GDS,

@@ -14,6 +14,7 @@ from support import execute, optonn, readings, refusal, sets, write_spec
 TURN = 2 * np.pi
 ROWS, COLUMNS = 13, 18
 PLATE = {"masks.index": 1.5, "plate.base": "50um", "plate.frame": "100um"}
+RISING = {"slm.direction": "rising"}
 # Not monotonic, short of 2 pi, and uneven in amplitude.
 TABLE = [
     (0, 0.1, 0.6),
@@ -49,8 +50,9 @@ def apart(first, second):
     return abs(np.angle(np.exp(1j * (first - second)))).max()
 
 
-def export(run, folder, kind, keys=None, *options):
-    return optonn("export", run, "--format", kind, "--out", folder, *sets(keys or {}), *options)
+def export(run, folder, kind, keys, *options):
+    keys = {**(RISING if kind == "slm" and "masks.response" not in keys else {}), **keys}
+    return optonn("export", run, "--format", kind, "--out", folder, *sets(keys), *options)
 
 
 def reimport(folder):
@@ -193,7 +195,9 @@ def test_etch_depths_make_the_phases(design, tmp_path, mask_set):
         ("slm", {"slm.size": "[12, 100]"}, "too few"),
         ("slm", {"slm.size": 20, "slm.position": "[0, 3]"}, "at most [7, 2]"),
         ("slm", {"slm.pitch": "12.5um"}, "37.5um"),
-        ("slm", {"slm.flatness": "missing.png"}, "missing.png"),
+        ("slm", {**RISING, "slm.flatness": "missing.png"}, "missing.png"),
+        ("slm", {}, "slm.direction=rising or falling"),
+        ("slm", {"masks.response": json.dumps(TABLE), "slm.direction": "falling"}, "rises"),
         ("dac", {}, "slm, stl, gds and npz"),
     ],
 )
@@ -207,7 +211,9 @@ def test_bad_exports_leave_nothing(design, tmp_path, kind, keys, message):
 def test_an_export_needs_no_data(tmp_path):
     optonn("train", write_spec(tmp_path), "--out", tmp_path / "run")
     shutil.rmtree(tmp_path / "first")
-    done = execute("export", tmp_path / "run", "--format=slm", "--out", tmp_path / "out")
+    done = execute(
+        "export", tmp_path / "run", "--format=slm", "--out", tmp_path / "out", *sets(RISING)
+    )
     assert done.returncode == 0 and "not scored" in done.stderr
     assert "tasks" not in optonn("import", tmp_path / "out", "--out", tmp_path / "back")
 
