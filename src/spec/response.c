@@ -4,6 +4,7 @@
 #include "formats/table.h"
 #include "spec/quantity.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -16,8 +17,7 @@ bool response_add(Context *context, Response *response, ResponseRow row) {
     if (fabs(row.phase) > LARGEST_PHASE)
         return REFUSE(
             context,
-            "the phase %g is too large for radians; name the columns grey, phase and amplitude, "
-            "with 'phase (deg)' for degrees",
+            "a phase of %g rad is too large; for degrees, head a table's column 'phase (deg)'",
             row.phase);
     if (row.amplitude < 0 || row.amplitude > 1.001)
         return REFUSE(context, "the amplitude %g is not from 0 to 1; divide by the largest",
@@ -44,28 +44,100 @@ bool response_check(Context *context, const Response *response) {
 
 typedef struct {
     int grey, phase, amplitude; // negative if absent
-    double radians_a_unit, full_amplitude;
+    double radians_a_unit;      // zero where the heading states no unit
+    double full_amplitude;
     bool is_power;
 } Columns;
 
-static double phase_unit(const char *heading) {
-    if (strstr(heading, "deg") || strstr(heading, "\u00b0"))
-        return PI / 180;
-    if (strstr(heading, "wave") || strstr(heading, "2pi") || strstr(heading, "2\u03c0"))
-        return 2 * PI;
-    return strstr(heading, "pi") || strstr(heading, "\u03c0") ? PI : 1;
+static const char UNIT_HEADINGS[] = "'phase (rad)', 'phase (deg)', 'phase (pi)' or 'phase (waves)'";
+
+static bool take_prefix(const char **text, const char *const *prefixes) {
+    for (; *prefixes; prefixes++)
+        if (strncmp(*text, *prefixes, strlen(*prefixes)) == 0) {
+            *text += strlen(*prefixes);
+            return true;
+        }
+    return false;
+}
+
+// In radians, or zero unless all of the text names a unit.
+static double unit_named(const char *text) {
+    take_prefix(&text, NAME_LIST("in"));
+    take_prefix(&text, NAME_LIST("unitsof", "x", "\u00d7", "*"));
+    double unit = 0;
+    if (take_prefix(&text, NAME_LIST("degrees", "degree", "deg", "\u00b0", "\u00ba")))
+        unit = PI / 180;
+    else if (take_prefix(&text, NAME_LIST("wavelengths", "waves", "wave", "lambda", "\u03bb",
+                                          "turns", "cycles", "2pi", "2*pi", "2\u03c0")))
+        unit = 2 * PI;
+    else if (take_prefix(&text, NAME_LIST("pi", "\u03c0")))
+        unit = PI;
+    if (take_prefix(&text, NAME_LIST("radians", "radian", "rad")) && unit == 0)
+        unit = 1;
+    return *text ? 0 : unit;
+}
+
+typedef struct {
+    bool is_phase;
+    bool is_unclear; // it has remarks but no unit, or two units
+    double radians_a_unit;
+} Heading;
+
+// Brackets and slashes divide a heading into its name, its unit and any remarks.
+static Heading read_heading(const char *text) {
+    Heading heading = {};
+    bool remarks = false;
+    for (bool first = true; first || *text; first = false) {
+        char letters[32] = {};
+        for (size_t used = 0; *text && !strchr("()[]/", *text); text++)
+            if (!strchr(used ? " _-." : " _", *text) && used < sizeof letters - 1)
+                letters[used++] = (char)tolower((unsigned char)*text);
+        text += *text != '\0';
+        const char *part = letters;
+        const bool named =
+            first && take_prefix(&part, NAME_LIST("phaseshift", "phasedelay", "phase"));
+        const double unit = unit_named(part);
+        if (first)
+            heading.is_phase = named ? unit > 0 || !*part : unit > 0 && unit <= 1;
+        remarks |= !first && *part && unit == 0;
+        if (unit == 0)
+            continue;
+        // Multiples of pi are radians too, as in "phase/pi (rad)".
+        const double other = heading.radians_a_unit;
+        heading.is_unclear |= other > 0 && other != unit && fmin(other, unit) != 1;
+        heading.radians_a_unit = fmax(other, unit);
+    }
+    heading.is_unclear |= remarks && heading.radians_a_unit == 0;
+    return heading;
+}
+
+static bool find_unit(Context *context, const Table *table, Columns *columns) {
+    if (!table->names)
+        return true;
+    const Heading heading = read_heading(table->names[columns->phase]);
+    columns->radians_a_unit = heading.radians_a_unit;
+    return !heading.is_unclear ||
+           REFUSE(context, "%s: the heading '%.60s' does not state one unit; write %s", table->path,
+                  table->names[columns->phase], UNIT_HEADINGS);
 }
 
 static bool find_columns(Context *context, const Table *table, Columns *columns) {
-    *columns = (Columns){0, 1, table->columns > 2 ? 2 : -1, 1, 1, false};
+    *columns = (Columns){.phase = 1, .amplitude = table->columns > 2 ? 2 : -1, .full_amplitude = 1};
     if (!table->names)
         return table->columns <= 3 ||
                REFUSE(context, "%s: %d columns and no header; name them grey, phase and amplitude",
                       table->path, table->columns);
     columns->grey = table_find(table, NAME_LIST("grey", "gray", "grey_level", "gray_level",
                                                 "grey_value", "gray_value", "level"));
-    columns->phase =
-        table_find(table, NAME_LIST("phase", "phase_rad", "phase_deg", "phase_shift", "radians"));
+    columns->phase = -1;
+    for (int column = 0; column < table->columns; column++) {
+        if (!read_heading(table->names[column]).is_phase)
+            continue;
+        if (columns->phase >= 0)
+            return REFUSE(context, "%s: both '%.60s' and '%.60s' are phases; keep one", table->path,
+                          table->names[columns->phase], table->names[column]);
+        columns->phase = column;
+    }
     columns->amplitude = table_find(table, NAME_LIST("amplitude", "amp"));
     if (columns->amplitude < 0)
         columns->is_power =
@@ -74,9 +146,32 @@ static bool find_columns(Context *context, const Table *table, Columns *columns)
     if (columns->grey < 0 || columns->phase < 0 || (columns->amplitude < 0 && table->columns > 2))
         return REFUSE(context, "%s: name the columns grey, phase, and amplitude or intensity",
                       table->path);
-    columns->radians_a_unit = phase_unit(table->names[columns->phase]);
     if (columns->amplitude >= 0 && strchr(table->names[columns->amplitude], '%'))
         columns->full_amplitude = 100;
+    return find_unit(context, table, columns);
+}
+
+// A panel spans about one turn. With no unit stated, a span under 3 is as likely to count pi or
+// turns as radians. Only a heading in radians is believed past three turns.
+static bool check_span(Context *context, const Table *table, double radians_a_unit,
+                       const Response *response) {
+    double least = INFINITY, most = -INFINITY;
+    for (int i = 0; i < response->count; i++) {
+        least = fmin(least, response->rows[i].phase);
+        most = fmax(most, response->rows[i].phase);
+    }
+    const double span = most - least;
+    const bool too_wide = span > 6.1 * PI && radians_a_unit != 1;
+    if (radians_a_unit == 0 && span > 0 && (span < 3 || too_wide))
+        return REFUSE(
+            context,
+            "%s: the phase runs from %g to %g, which may not be radians; head its column %s",
+            table->path, least, most, UNIT_HEADINGS);
+    if (span > 0 && (span < 0.25 || too_wide))
+        return REFUSE(context,
+                      "%s: in the unit of its heading the phase spans %.3g rad, which is unlike "
+                      "any panel; check the heading, which may be %s",
+                      table->path, span, UNIT_HEADINGS);
     return true;
 }
 
@@ -91,13 +186,13 @@ static bool add_rows(Context *context, const Table *table, Columns columns, Resp
         TRY(columns.phase < 0 || table_number(context, row, columns.phase, &found.phase));
         TRY(columns.amplitude < 0 ||
             table_number(context, row, columns.amplitude, &found.amplitude));
-        found.phase *= columns.radians_a_unit;
+        found.phase *= columns.radians_a_unit > 0 ? columns.radians_a_unit : 1;
         found.amplitude /= columns.full_amplitude;
         if (columns.is_power && found.amplitude > 0)
             found.amplitude = sqrt(found.amplitude);
         TRY(response_add(context, response, found) || table_blame(context, row));
     }
-    return true;
+    return check_span(context, table, columns.radians_a_unit, response);
 }
 
 static bool read_pair(Arena *arena, const char *phase_path, const char *amplitude_path,
@@ -105,15 +200,14 @@ static bool read_pair(Arena *arena, const char *phase_path, const char *amplitud
     Context *context = arena->context;
     Table phases, amplitudes;
     Response *second = NEW(arena, Response, 1);
-    TRY(second && table_read(arena, phase_path, &phases) &&
-        table_read(arena, amplitude_path, &amplitudes));
-    TRY(add_rows(context, &phases,
-                 (Columns){0, phases.columns - 1, -1,
-                           phases.names ? phase_unit(phases.names[phases.columns - 1]) : 1, 1,
-                           false},
-                 response));
-    TRY(add_rows(context, &amplitudes, (Columns){0, -1, amplitudes.columns - 1, 1, 1, false},
-                 second));
+    TRY(second);
+    TRY(table_read(arena, phase_path, &phases));
+    TRY(table_read(arena, amplitude_path, &amplitudes));
+    Columns columns = {.phase = phases.columns - 1, .amplitude = -1, .full_amplitude = 1};
+    TRY(find_unit(context, &phases, &columns));
+    TRY(add_rows(context, &phases, columns, response));
+    columns = (Columns){.phase = -1, .amplitude = amplitudes.columns - 1, .full_amplitude = 1};
+    TRY(add_rows(context, &amplitudes, columns, second));
     for (int i = 0; i < MAX(response->count, second->count); i++) {
         if (response->count != second->count || response->rows[i].grey != second->rows[i].grey)
             return REFUSE(context, "%s and %s must list the same greys", phase_path,

@@ -7,14 +7,22 @@ import gdstk
 import numpy as np
 import pytest
 import trimesh
+from exports import (
+    COLUMNS,
+    PLATE,
+    RISING,
+    ROWS,
+    TURN,
+    apart,
+    export,
+    make_design,
+    phases,
+    reimport,
+    tensors_of,
+)
 from PIL import Image
-from safetensors.numpy import load_file, save_file
 from support import execute, optonn, readings, refusal, sets, write_spec
 
-TURN = 2 * np.pi
-ROWS, COLUMNS = 13, 18
-PLATE = {"masks.index": 1.5, "plate.base": "50um", "plate.frame": "100um"}
-RISING = {"slm.direction": "rising"}
 # Not monotonic, short of 2 pi, and uneven in amplitude.
 TABLE = [
     (0, 0.1, 0.6),
@@ -28,37 +36,7 @@ TABLE = [
 
 @pytest.fixture(scope="module")
 def design(tmp_path_factory):
-    """Not square, with no symmetry, and with phases at the edges of the range."""
-    folder = tmp_path_factory.mktemp("design")
-    optonn("train", write_spec(folder, optics={"grid": [ROWS, COLUMNS]}), "--out", folder / "run")
-    tensors = load_file(folder / "run/model.safetensors")
-    tensors["phase.shared.0"][0, :4] = -0.1, -1e-17, TURN, 7
-    tensors["phase.shared.0"][5:7, 5:7] = [[0, 6], [6, 0]]  # steps that meet corner to corner
-    save_file(tensors, folder / "run/model.safetensors")
-    return folder / "run"
-
-
-def tensors_of(run):
-    return load_file(run / "model.safetensors")
-
-
-def phases(run):
-    return tensors_of(run)["phase.shared.0"].astype(float)
-
-
-def apart(first, second):
-    return abs(np.angle(np.exp(1j * (first - second)))).max()
-
-
-def export(run, folder, kind, keys, *options):
-    keys = {**(RISING if kind == "slm" and "masks.response" not in keys else {}), **keys}
-    return optonn("export", run, "--format", kind, "--out", folder, *sets(keys), *options)
-
-
-def reimport(folder):
-    shutil.rmtree(folder.with_name("back"), ignore_errors=True)
-    optonn("import", folder, "--out", folder.with_name("back"), "--no-score")
-    return folder.with_name("back")
+    return make_design(tmp_path_factory.mktemp("design"))
 
 
 @pytest.mark.parametrize(
@@ -230,31 +208,3 @@ def test_training_for_a_device_beats_rounding(run, trained, tmp_path, device):
     shown = tensors["phase.shared.1"], tensors.get("amplitude.shared.1", np.ones((24, 24)))
     pairs = {(round(float(p), 4), round(float(a), 4)) for p, a in np.dstack(shown).reshape(-1, 2)}
     assert pairs <= ({(0, 1), (3.1416, 1)} if "masks.levels" in device else {r[1:] for r in TABLE})
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "grey,phase,amplitude\n0,0,0.5\n90,3.14159265359,1\n",
-        "\ufeffPanel 3\r\n\r\nGray;Amplitude;Phase (deg)\r\n90;1;180\r\n;;\r\n0;0,5;0\r\n",
-        "# grey\tphase/pi\tintensity (%)\n0\t0\t25\n90\t1\t100",
-    ],
-)
-def test_tables_as_people_save_them(design, tmp_path, text):
-    (tmp_path / "table.csv").write_text(text)
-    wanted = readings(design, "--set=masks.response=[[0, 0, 0.5], [90, 3.14159265359, 1]]")
-    assert readings(design, f"--set=masks.response={tmp_path}/table.csv") == pytest.approx(wanted)
-
-
-@pytest.mark.parametrize(
-    ("rows", "message"),
-    [
-        ("0,0,1\n9,x,1", "table.csv:3: column 2 (phase)"),
-        ("0,0,1\n0,1,1", "table.csv:3: the grey 0 is given twice"),
-        ("0,0,1\n9,180,1", "degrees"),
-        ("0,0,1\n9,1\n20,2,1", "table.csv:3: the row has 2 cells"),
-    ],
-)
-def test_broken_tables_name_the_line(design, tmp_path, rows, message):
-    (tmp_path / "table.csv").write_text("grey,phase,amplitude\n" + rows)
-    assert message in refusal("eval", design, f"--set=masks.response={tmp_path}/table.csv")
