@@ -1,19 +1,28 @@
-// GDSII layouts of one flat cell.
+// GDSII layouts: one flat cell to write, and any hierarchy to read.
 #ifndef ONN_FORMATS_GDS_H
 #define ONN_FORMATS_GDS_H
 
 #include "base/files.h"
-
-enum { GDS_MOST_POINTS = 8191 };
+#include "formats/outline.h"
 
 // Coordinates are whole nanometres, with y upward. `cell` is at most 32 plain letters.
 void gds_write_start(FILE *stream, const char *cell);
 void gds_write_box(FILE *stream, int layer, int left, int bottom, int right, int top);
 void gds_write_end(FILE *stream);
 
-// Points are x and y in metres.
-typedef void PolygonVisitor(void *user, int layer, int count, const double (*points)[2]);
+typedef struct GdsLayout GdsLayout;
 
-[[nodiscard]] bool gds_visit(Context *context, Bytes bytes, PolygonVisitor *visit, void *user);
+typedef struct {
+    int layer, datatype;
+    Polygon polygon; // in metres
+} GdsShape;
+
+// Returns false, with the cause in the context, to stop.
+typedef bool GdsVisitor(void *user, const GdsShape *shape);
+
+// The layout must have one top cell that draws anything. `bytes` must outlive it.
+[[nodiscard]] GdsLayout *gds_open(Arena *arena, Bytes bytes);
+// Flattens the top cell. A path comes as polygons that overlap; texts draw nothing.
+[[nodiscard]] bool gds_visit(const GdsLayout *layout, GdsVisitor *visit, void *user);
 
 #endif

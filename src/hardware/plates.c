@@ -1,11 +1,11 @@
 // Stepped plates for a 3-D printer, as STL.
 #include "base/numeric.h"
+#include "formats/outline.h"
 #include "formats/stl.h"
 #include "hardware/package.h"
 #include "spec/quantity.h"
 
 #include <math.h>
-#include <string.h>
 
 constexpr double MM = 1e3;
 constexpr double DRAFT = 1e-3; // of a pixel
@@ -15,7 +15,6 @@ typedef struct {
     const Spec *spec;
     Relief relief;
     float *heights;
-    float low[3], high[3]; // the bounds of a solid that is read
 } Plate;
 
 static bool plate_create(Arena *arena, const Spec *spec, Plate *plate) {
@@ -89,69 +88,103 @@ static bool write_plates(const Package *package) {
     return true;
 }
 
+// What a ray along z meets at a cell's centre.
+typedef struct {
+    double exits_less_entries; // the sum of the faces' heights, each signed by the way it faces
+    float lowest, highest;
+    int unmatched_faces;
+} Ray;
+
+typedef struct {
+    float low[3], high[3]; // its bounds
+    Lattice lattice;
+    Ray *rays;
+    // The face in hand: its height at the lattice's first point, and its slopes.
+    double height, down, across;
+    int facing;
+} Solid;
+
 static void widen_bounds(void *user, const float corners[3][3]) {
-    Plate *plate = user;
+    Solid *solid = user;
     for (int i = 0; i < 9; i++) {
-        plate->low[i % 3] = MIN(plate->low[i % 3], corners[i / 3][i % 3]);
-        plate->high[i % 3] = MAX(plate->high[i % 3], corners[i / 3][i % 3]);
+        solid->low[i % 3] = MIN(solid->low[i % 3], corners[i / 3][i % 3]);
+        solid->high[i % 3] = MAX(solid->high[i % 3], corners[i / 3][i % 3]);
     }
 }
 
-// The cells whose centres may lie between the least and the most of three coordinates.
-static void cells_between(const Plate *plate, int axis, const double at[3], int *first, int *last) {
-    const double *edges = plate->relief.edges[axis], scale = 1 / (edges[2] - edges[1]),
-                 top = plate->relief.size[axis] - 1;
-    const double a = (at[0] - edges[1]) * scale + 0.5, b = (at[1] - edges[1]) * scale + 0.5,
-                 c = (at[2] - edges[1]) * scale + 0.5;
-    const double least = MIN(a, MIN(b, c)), most = MAX(a, MAX(b, c));
-    *first = (int)MAX(0, MIN(top, least + 0.999));
-    *last = (int)MAX(0, MIN(top, most));
+static void cross_span(void *user, int row, int first, int end) {
+    const Solid *solid = user;
+    for (int column = first; column < end; column++) {
+        Ray *ray = solid->rays + (size_t)row * solid->lattice.size[1] + column;
+        const double z = solid->height + row * solid->down + column * solid->across;
+        ray->exits_less_entries += solid->facing * z;
+        ray->unmatched_faces += solid->facing;
+        ray->lowest = MIN(ray->lowest, (float)z);
+        ray->highest = MAX(ray->highest, (float)z);
+    }
 }
 
-// Keeps the highest surface above each cell's centre.
-static void raise_cells(void *user, const float corners[3][3]) {
-    const Plate *plate = user;
-    double x[3], y[3];
-    for (int i = 0; i < 3; i++) {
-        x[i] = (double)corners[i][0] - plate->low[0];
-        y[i] = (double)corners[i][1] - plate->low[1];
-    }
-    const double area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0]);
-    if (area == 0 || MAX(corners[0][2], MAX(corners[1][2], corners[2][2])) == plate->low[2])
+static void cross_face(void *user, const float corners[3][3]) {
+    Solid *solid = user;
+    double complex points[3];
+    for (int i = 0; i < 3; i++)
+        points[i] = corners[i][0] + I * (double)corners[i][1];
+    const double complex u = points[1] - points[0], v = points[2] - points[0];
+    const double area = creal(u) * cimag(v) - creal(v) * cimag(u), z = corners[0][2];
+    if (area == 0)
         return;
-    int first[2], last[2];
-    cells_between(plate, 0, y, &first[0], &last[0]);
-    cells_between(plate, 1, x, &first[1], &last[1]);
-    const double *const *edges = plate->relief.edges;
-    for (int row = first[0]; row <= last[0]; row++)
-        for (int column = first[1]; column <= last[1]; column++) {
-            const double px = (edges[1][column] + edges[1][column + 1]) / 2 - x[0],
-                         py = (edges[0][row] + edges[0][row + 1]) / 2 - y[0];
-            const double b = (px * (y[2] - y[0]) - py * (x[2] - x[0])) / area,
-                         c = (py * (x[1] - x[0]) - px * (y[1] - y[0])) / area;
-            if (b < -1e-9 || c < -1e-9 || b + c > 1 + 1e-9)
-                continue;
-            float *height = height_at(plate, row - 1, column - 1);
-            *height = fmaxf(*height, (float)((double)corners[0][2] - plate->low[2] +
-                                             b * (corners[1][2] - corners[0][2]) +
-                                             c * (corners[2][2] - corners[0][2])));
-        }
+    const double complex slope = I * ((corners[2][2] - z) * u - (corners[1][2] - z) * v) / area,
+                         away = solid->lattice.first - points[0];
+    solid->height = z - solid->low[2] + creal(slope) * creal(away) + cimag(slope) * cimag(away);
+    solid->down = -cimag(slope) * solid->lattice.pitch;
+    solid->across = creal(slope) * solid->lattice.pitch;
+    solid->facing = area > 0 ? 1 : -1;
+    outline_fill((Polygon){.count = 3, .points = points}, &solid->lattice, cross_span, solid);
 }
 
-static bool measure(Context *context, Bytes bytes, Plate *plate) {
+// Light is delayed by the material that it crosses, so a tilt adds nothing and a hollow counts.
+static bool measure_thickness(Context *context, Bytes bytes, Solid *solid, const Plate *plate) {
+    SCOPED_ARENA(scratch, context);
+    const int *size = plate->relief.size;
+    const size_t cells = (size_t)size[0] * size[1];
+    // A little off each centre, where the diagonals of a cell's faces run.
+    const double pitch = MM * plate->spec->optics.pitch,
+                 inset = MM * plate->spec->plate.frame - pitch / 2;
+    solid->lattice = (Lattice){.size = {size[0], size[1]},
+                               .first = solid->low[0] + inset + 0.017 * pitch +
+                                        I * (solid->high[1] - inset + 0.007 * pitch),
+                               .pitch = pitch};
+    TRY(solid->rays = NEW(&scratch, Ray, cells));
+    for (size_t i = 0; i < cells; i++)
+        solid->rays[i].lowest = INFINITY;
+    TRY(stl_visit(context, bytes, cross_face, solid));
+    for (size_t i = 0; i < cells; i++) {
+        const Ray *ray = solid->rays + i;
+        if (ray->unmatched_faces)
+            return REFUSE(
+                context,
+                "the solid is open, or a face is inside out, at row %d, column %d; repair the mesh",
+                (int)(i / size[1]) - 1, (int)(i % size[1]) - 1);
+        // Bodies that overlap count once.
+        plate->heights[i] =
+            fminf((float)fabs(ray->exits_less_entries), fmaxf(ray->highest - ray->lowest, 0));
+    }
+    return true;
+}
+
+static bool measure(Context *context, Bytes bytes, const Plate *plate) {
     const int *grid = plate->spec->optics.grid;
-    for (int axis = 0; axis < 3; axis++)
-        plate->high[axis] = -(plate->low[axis] = INFINITY);
-    TRY(stl_visit(context, bytes, widen_bounds, plate));
+    Solid solid = {.low = {INFINITY, INFINITY, INFINITY},
+                   .high = {-INFINITY, -INFINITY, -INFINITY}};
+    TRY(stl_visit(context, bytes, widen_bounds, &solid));
     const double width = plate->relief.edges[1][grid[1] + 2], height = plate->relief.edges[0][0];
-    const double found[2] = {plate->high[0] - plate->low[0], plate->high[1] - plate->low[1]};
+    const double found[2] = {solid.high[0] - solid.low[0], solid.high[1] - solid.low[1]};
     if (!(fabs(found[0] - width) + fabs(found[1] - height) < MM * plate->spec->optics.pitch / 4))
         return REFUSE(context,
                       "the plate is %g by %g, not %g by %g mm; keep its frame and scale, with the "
                       "steps along z",
                       found[0], found[1], width, height);
-    memset(plate->heights, 0, sizeof(float) * plate->relief.size[0] * plate->relief.size[1]);
-    TRY(stl_visit(context, bytes, raise_cells, plate));
+    TRY(measure_thickness(context, bytes, &solid, plate));
     const float others =
         fminf(fminf(*height_at(plate, -1, grid[1]), *height_at(plate, 0, -1)),
               fminf(*height_at(plate, grid[0], -1), *height_at(plate, grid[0], grid[1])));
@@ -186,4 +219,7 @@ static bool read_plates(const Package *package) {
     return true;
 }
 
-const Format FORMAT_STL = {1 << FAMILY_DIFFRACTIVE, settle, write_plates, read_plates};
+const Format FORMAT_STL = {.families = 1 << FAMILY_DIFFRACTIVE,
+                           .settle = settle,
+                           .write = write_plates,
+                           .read = read_plates};
