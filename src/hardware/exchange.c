@@ -2,6 +2,7 @@
 
 #include "hardware/sheet.h"
 #include "run/task_data.h"
+#include "spec/paths.h"
 #include "spec/quantity.h"
 #include "study/evaluate.h"
 
@@ -90,8 +91,8 @@ json_t *export_run(Arena *arena, Run *run, const char *format, const char *folde
     TRY(spec);
     *spec = run->model->spec;
     TRY(find_format(context, format, spec, &index) && folder_check_free(context, folder));
-    Package package = {arena, .model = model_derive(arena, run->model, spec)};
-    const char *text = spec_text(arena, spec, TEXT_PLAIN);
+    Package package = {.arena = arena, .model = model_derive(arena, run->model, spec)};
+    const char *text = spec_text_in(arena, spec, folder);
     TRY(package.model && text && (package.folder = folder_draft(arena, folder)));
     TRY(package.manifest =
             json_hold(arena, json_pack("{s:i, s:s, s:[], s:[], s:s, s:o}", "format", EXPORT_FORMAT,
@@ -135,17 +136,17 @@ static bool read_manifest(Package *package, Spec *spec, TaskShape *shapes, int *
 
 json_t *import_run(Arena *arena, const char *export_folder, const char *run_folder, bool scored) {
     Context *context = arena->context;
-    Package package = {arena, .folder = export_folder};
+    Package package = {.arena = arena, .folder = export_folder};
     Spec *spec = NEW(arena, Spec, 1);
     TaskShape shapes[MAX_TASKS];
     int index;
     TRY(spec && folder_check_free(context, run_folder) &&
         read_manifest(&package, spec, shapes, &index));
     TRY(read_model(&package, FORMATS[index], spec, shapes));
-    Run run = {arena, folder_draft(arena, run_folder), .model = package.model};
+    Run run = {.arena = arena, .folder = folder_draft(arena, run_folder), .model = package.model};
     TRY(run.folder);
     const char *path = run_path(arena, &run, SPEC_FILE),
-               *text = spec_text(arena, &run.model->spec, TEXT_PLAIN);
+               *text = spec_text_in(arena, &run.model->spec, run_folder);
     json_t *result = json_hold(arena, json_pack("{s:s}", "kind", NAMES[index]));
     TRY(path && text && result && file_write_text(context, path, text) && run_store_model(&run));
     TRY((!scored || add_scores(arena, &run, result)) &&
