@@ -97,22 +97,12 @@ def figure_4(result: Result, folder: Path) -> None:
 
 def figure_5(result: Result, folder: Path) -> None:
     points, key = result["points"], "tasks.fashion.weight"
-    weights, (left, right) = values(points, key), panels(1, 2, 4, 3)[0]
-    for colour, task in zip(("C0", "C1"), TASKS, strict=True):
+    axes = panels(1, 1, 4, 3)[0][0]
+    for task in TASKS:
         found = [(p["set"][key], 100 * p["tasks"][task]["mean"]) for p in points]
-        left.semilogx(*zip(*found, strict=True), ".", color=colour, label=TASKS[task])
-        for weight, style in (weights[0], "-"), (weights[-1], "--"):
-            with open(Path(where(points, key, weight)[0]["run"], "history.csv")) as file:
-                rows = list(csv.DictReader(file))
-            curve = [
-                (float(r["epoch"]), 100 * float(r[f"validation_accuracy.{task}"])) for r in rows
-            ]
-            label = f"{TASKS[task]}, ratio {weight}"
-            right.plot(*zip(*curve, strict=True), style, color=colour, label=label)
-    left.set(xlabel="λ2 / λ1", ylabel="test accuracy (%)")
-    right.set(xlabel="epoch", ylabel="validation accuracy (%)")
-    left.legend(fontsize=7)
-    right.legend(fontsize=7)
+        axes.semilogx(*zip(*found, strict=True), ".", label=TASKS[task])
+    axes.set(xlabel="λ2 / λ1", ylabel="test accuracy (%)")
+    axes.legend(fontsize=7)
     save(folder, "figure-5")
 
     def cell(own: list[Result], task: str) -> str:
@@ -124,6 +114,23 @@ def figure_5(result: Result, folder: Path) -> None:
             [v, *(cell(where(points, name, v), t) for t in TASKS)] for v in values(points, name)
         )
         table([name, *TASKS.values()], cells)
+
+
+def figure_5b(result: Result, folder: Path) -> None:
+    summary = []
+    for axes, task in zip(panels(1, 2, 4, 3)[0], TASKS, strict=True):
+        for point in result["points"]:
+            ratio = point["set"]["tasks.fashion.weight"]
+            with open(Path(point["run"], "history.csv")) as file:
+                rows = list(csv.DictReader(file))
+            held_out = [100 * float(row[f"validation_accuracy.{task}"]) for row in rows]
+            axes.plot([float(row["epoch"]) for row in rows], held_out, label=f"{ratio:g}")
+            scores = max(held_out), held_out[-1], 100 * point["tasks"][task]["mean"]
+            summary.append([TASKS[task], ratio, *(f"{score:.1f}" for score in scores)])
+        axes.set(title=TASKS[task], xlabel="epoch", ylabel="validation accuracy (%)")
+        axes.legend(title="λ2 / λ1", fontsize=7, title_fontsize=7)
+    save(folder, "figure-5b")
+    table(["Task", "Ratio", "Best validation", "Last validation", "Test"], summary)
 
 
 def figure_7(result: Result, folder: Path) -> None:
@@ -145,7 +152,7 @@ def roq(result: Result, folder: Path) -> None:
                 axes.plot(values(own, "noise.gamma"), scores, marker=".", label=name)
             axes.set(title=f"{width} bits", xlabel="noise.gamma (rad/V²)")
         row[0].set_ylabel("accuracy (%)" if measure == "mean" else "standard deviation (points)")
-    plt.figlegend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=7)
+    plt.figlegend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)
     save(folder, "roq")
 
     def cell(points: list[Result]) -> str:
@@ -178,6 +185,7 @@ DRAWERS: dict[str, Callable[[Result, Path], None]] = {
     "figures-2-and-3": figures_2_and_3,
     "figure-4": figure_4,
     "figure-5": figure_5,
+    "figure-5b": figure_5b,
     "figure-7": figure_7,
     "roq": roq,
     "tolerance": tolerance,

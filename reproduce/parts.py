@@ -14,11 +14,13 @@ Result = dict[str, Any]
 TABLE_1 = ["digits-alone", "fashion-alone", "ten-detectors", "twenty-detectors", "as-published"]
 HARDENED = "noise={phase: 0.2, detector: 0.05}", "train.efficiency=0.04"
 WEIGHTS = "0.1,0.2,0.33,0.5,0.8,1.25,2,3,5,10"
-# A name, and its changes to examples/mesh.yaml. The paper's methods train at noise 0.003.
+# A name, and its changes to examples/mesh.yaml. The paper's methods train at noise 0.003, but its
+# slides give plain ROQ none.
 PAPER = ["mesh.topology=francis", "noise.gamma=0.003"]
 MESH_METHODS = {
     "naive": [*PAPER, "train.method=naive"],
     "iterative": [*PAPER, "train.method=iterative"],
+    "roq, no noise": ["mesh.topology=francis", "noise.gamma=0", "train.method=roq"],
     "roq": [*PAPER, "train.method=roq"],
     "roq_pgl": [*PAPER, "train.method=roq_pgl"],
     "roq_pgl, no lasso": [*PAPER, "train.method=roq_pgl", "train.lasso=0"],
@@ -82,6 +84,13 @@ def figure_5(lab: Lab) -> Result:
     return {"points": lab.sweep(ROOT / "reproduce/specs/weights.yaml", *axes, options=options)}
 
 
+def figure_5b(lab: Lab) -> Result:
+    """The two extreme ratios, for long enough that overfitting would show."""
+    options = f"--out={lab.folder / 'extremes'}", "--set=train.epochs=20", "--set=train.l2=1e-7"
+    spec = ROOT / "reproduce/specs/weights.yaml"
+    return {"points": lab.sweep(spec, "tasks.fashion.weight=0.1,10", options=options)}
+
+
 def figure_7(lab: Lab) -> Result:
     axes = "noise.splitter=-0.1:0.1:5", "noise.phase=0,0.075,0.15", "noise.detector=0,0.1,0.2"
     return {"grid": lab.sweep(lab.trained("ten-detectors"), *axes, options=("--draws=5",))}
@@ -142,6 +151,7 @@ PARTS: dict[str, Callable[[Lab], Result]] = {
     "figures-2-and-3": figures_2_and_3,
     "figure-4": figure_4,
     "figure-5": figure_5,
+    "figure-5b": figure_5b,
     "figure-7": figure_7,
     "roq": roq,
     "tolerance": tolerance,
