@@ -60,7 +60,7 @@ static double decode_real(const unsigned char *at) {
 // Value `index` of a record, or zero past its end. The type's low byte says how it is stored.
 static double number_at(Record record, int index) {
     const int stored = record.type & 255, size = stored == 5 ? 8 : (stored == 3 ? 4 : 2);
-    if ((index + 1) * size > record.size)
+    if (!record.data || (index + 1) * size > record.size)
         return 0;
     const unsigned char *at = record.data + index * size;
     return size == 8 ? decode_real(at)

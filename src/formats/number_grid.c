@@ -39,16 +39,23 @@ bool number_grid_read(Context *context, const char *path, const int size[2], dou
     TRY(table_read(&scratch, path, &table));
     TableRow *row = table_row_create(&scratch, &table);
     TRY(row);
+    TRY(table_row_load(context, row, table.rows - 1)); // a footer is named by its line
     TRY(table_row_load(context, row, 0));
     *numbered = table.columns == size[1] + 1;
-    const int first_column = *numbered, first_row = !table.names && table.rows == size[0] + 1 &&
-                                                    columns_count_up(&table, row, first_column);
-    if (table.rows - first_row != size[0] || table.columns - first_column != size[1])
-        return REFUSE(context, "%s has %d rows and %d columns, but the panel has %d and %d", path,
-                      table.rows, table.columns, size[0], size[1]);
-    if (table.names && !columns_count_up(&table, nullptr, first_column))
+    const int first_column = *numbered;
+    const int first_row =
+        !table.names &&
+        ((*numbered && !table_is_number(row, 0)) ||
+         (table.rows == size[0] + 1 && columns_count_up(&table, row, first_column)));
+    if ((table.names || first_row) &&
+        !columns_count_up(&table, first_row ? row : nullptr, first_column) &&
+        table.columns - first_column == size[1])
         return REFUSE(context, "%s: the header must number the columns in order, from 0 or 1",
                       path);
+    if (table.rows - first_row != size[0] || table.columns - first_column != size[1])
+        return REFUSE(context, "%s has %d rows and %d columns%s, but the panel has %d and %d", path,
+                      table.rows - first_row, table.columns - first_column,
+                      *numbered ? " beside their numbers" : "", size[0], size[1]);
     for (int index = 0, start = 0; index < size[0]; index++) {
         TRY(table_row_load(context, row, first_row + index));
         TRY(!*numbered || check_row_number(context, row, index, &start));
