@@ -61,7 +61,7 @@ def loading(timer: Timer, count: int) -> None:
 
 
 def exports(timer: Timer, run: Any, label: str, kinds: list[str]) -> None:
-    keys = {"masks.index": 1.5} if "slm" in kinds else {}
+    keys = {"masks.index": 1.5, "slm.direction": "rising"} if "slm" in kinds else {}
     for kind in kinds:
         out, changes = timer.new(), [f"--set={key}={value}" for key, value in keys.items()]
         line = ["export", run.folder, "--format", kind, "--out", out, "--no-score", *changes]
