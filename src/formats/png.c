@@ -65,6 +65,17 @@ bool png_decode(Arena *arena, Bytes bytes, Array *pixels) {
     return decoded;
 }
 
+Bytes png_find_exif(Bytes bytes) {
+    enum { SIGNATURE = 8, CHUNK_HEAD = 8, CHUNK_FRAME = 12 };
+    for (size_t at = SIGNATURE; at + CHUNK_FRAME <= bytes.size;) {
+        const size_t length = png_get_uint_32(bytes.data + at);
+        if (memcmp(bytes.data + at + 4, "eXIf", 4) == 0 && at + CHUNK_FRAME + length <= bytes.size)
+            return (Bytes){.data = bytes.data + at + CHUNK_HEAD, .size = length};
+        at += CHUNK_FRAME + length;
+    }
+    return (Bytes){};
+}
+
 bool png_write_stream(Context *context, FILE *stream, const void *content) {
     const Array *pixels = content;
     png_image image = {.version = PNG_IMAGE_VERSION,

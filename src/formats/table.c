@@ -9,8 +9,10 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <zlib.h>
 
-enum { MOST_COLUMNS = 1 << 22, MOST_TITLE_LINES = 100, LINES_SAMPLED = 7 };
+enum { MOST_COLUMNS = 1 << 22, MOST_TITLE_LINES = 100, LINES_SAMPLED = 7, LINES_PROFILED = 15 };
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 struct TableRow {
@@ -143,6 +145,28 @@ bool table_is_number(const TableRow *row, int column) {
     return parse_number(row, column, &value);
 }
 
+bool table_is_missing(const TableRow *row, int column) {
+    for (const char *const *mark = NAME_LIST("", "NA", "N/A", "#N/A", "<NA>", "NaN", "-NaN", "null",
+                                             "None", "?", "-", ".");
+         *mark; mark++)
+        if (strcasecmp(table_text(row, column), *mark) == 0)
+            return true;
+    return false;
+}
+
+static bool could_be_thousands(const TableRow *row, const char *text) {
+    const char *comma = strchr(text, ',');
+    return comma && row->table->separator == ',' && strlen(comma) == 4 && *text != '0';
+}
+
+double table_value(const TableRow *row, int column) {
+    double value;
+    if (parse_number(row, column, &value) && isfinite(value) &&
+        !could_be_thousands(row, table_text(row, column)))
+        return value;
+    return table_is_missing(row, column) ? NAN : INFINITY;
+}
+
 bool table_blame(Context *context, const TableRow *row) {
     return BLAME(context, "%s:%d", row->table->path, row->line->number);
 }
@@ -156,12 +180,12 @@ static bool blame_cell(Context *context, const TableRow *row, int column) {
 }
 
 bool table_number(Context *context, const TableRow *row, int column, double *value) {
-    const char *text = table_text(row, column), *comma = strchr(text, ',');
+    const char *text = table_text(row, column);
     if (!parse_number(row, column, value) || !isfinite(*value))
         return REFUSE(context, *text ? "'%.40s' is not a finite number" : "the cell is empty%s",
                       text) ||
                blame_cell(context, row, column);
-    if (comma && row->table->separator == ',' && strlen(comma) == 4 && *text != '0')
+    if (could_be_thousands(row, text))
         return REFUSE(context, "the comma in '%.40s' could mark thousands or decimals; use a point",
                       text) ||
                blame_cell(context, row, column);
@@ -224,24 +248,38 @@ static bool counts_up(const TableRow *row) {
     return next >= (named ? 4 : 9);
 }
 
-static bool holds_data(const TableRow *row) {
-    int numbers = 0;
-    for (int column = 0; column < row->count; column++)
-        numbers += table_is_number(row, column);
-    const char *first = table_text(row, 0);
-    const bool comment =
-        *first == '#' && !isupper((unsigned char)first[1]); // unlike a spreadsheet's #N/A
-    return row->count > 1 && 2 * numbers >= row->count && !counts_up(row) && !comment;
+static bool is_text(const TableRow *row, int column) {
+    return !table_is_number(row, column) && !table_is_missing(row, column);
 }
 
-static bool take_names(Arena *arena, const TableRow *header, Table *table) {
-    const int skipped = header->count > table->columns && strcmp(header->cells[0], "#") == 0;
+// Sets the number of columns from the last lines. Returns each column's numbers less its words.
+static int *profile_columns(Arena *arena, Table *table, TableRow *row) {
+    const int lines = MIN(divide_up(table->rows, 2), LINES_PROFILED);
+    int *balance = NEW(arena, int, row->capacity);
+    double widths[LINES_PROFILED] = {};
+    TRY(balance);
+    for (int i = 0; i < lines; i++) {
+        split_line(row, &table->lines[table->rows - 1 - i]);
+        for (int column = 0; column < row->count; column++)
+            balance[column] += table_is_number(row, column) - is_text(row, column);
+        widths[i] = row->seen;
+    }
+    qsort(widths, lines, sizeof *widths, compare_doubles);
+    const int usual_width = (int)widths[lines / 2]; // so that a bad row is blamed, not the rest
+    for (int i = 0; i < lines; i++) {
+        split_line(row, &table->lines[table->rows - 1 - i]);
+        table->columns = MAX(table->columns, MIN(row->count, usual_width));
+    }
+    return balance;
+}
+
+static bool take_names(Arena *arena, const TableRow *header, int skipped, Table *table) {
     table->columns = MAX(table->columns, header->count - skipped);
     TRY(table->names = NEW(arena, char *, table->columns));
     char *storage = NEW(arena, char, header->line->length + table->columns + 1);
     TRY(storage);
     for (int column = 0; column < table->columns; column++) {
-        const char *name = table_text(header, column + skipped);
+        const char *name = column + skipped < 0 ? "" : table_text(header, column + skipped);
         table->names[column] = storage;
         for (name += strspn(name, "# "); *name; name++)
             *storage++ = (char)tolower((unsigned char)*name);
@@ -250,40 +288,88 @@ static bool take_names(Arena *arena, const TableRow *header, Table *table) {
     return true;
 }
 
-// The header is the line above the data with the most cells, so titles and units are passed over.
-static bool find_header(Arena *arena, Table *table) {
-    SCOPED_ARENA(scratch, arena->context);
-    TableRow *row = table_row_create(&scratch, table);
-    TRY(row);
-    int first = 0, header = 0, most = 0;
-    for (; first < MIN(table->rows, MOST_TITLE_LINES); first++) {
-        split_line(row, &table->lines[first]);
-        if (holds_data(row))
-            break;
-        if (row->count > most) {
-            header = first;
-            most = row->count;
-        }
-    }
-    if (first == MIN(table->rows, MOST_TITLE_LINES))
-        return REFUSE(arena->context, "%s: found no rows of numbers in two or more columns",
-                      table->path);
-    if (row->count == MOST_COLUMNS)
-        return REFUSE(arena->context, "%s: the limit is %d columns", table->path, MOST_COLUMNS);
-    table->columns = row->count;
-    if (most >= MAX(2, table->columns - 1)) {
-        split_line(row, &table->lines[header]);
-        TRY(take_names(arena, row, table));
-    }
-    table->lines += first;
-    table->rows -= first;
-    return true;
+// R gives its column of row names no heading at all.
+static bool starts_with_row_names(const Table *table, TableRow *row) {
+    split_line(row, &table->lines[0]);
+    const bool one = strcmp(table_text(row, 0), "1") == 0;
+    split_line(row, &table->lines[table->rows > 1]);
+    return *table->lines[0].text == '"' || (one && strcmp(table_text(row, 0), "2") == 0);
 }
 
-bool table_read(Arena *arena, const char *path, Table *table) {
+// The header is the line above the data with the most cells, so titles and units are passed over.
+static bool find_header(Arena *arena, Table *table, HeaderTest *is_header, const void *user) {
+    SCOPED_ARENA(scratch, arena->context);
+    TableRow *row = table_row_create(&scratch, table);
+    const int *balance = row ? profile_columns(&scratch, table, row) : nullptr;
+    TRY(balance);
+    if (table->columns == MOST_COLUMNS)
+        return REFUSE(arena->context, "%s: the limit is %d columns", table->path, MOST_COLUMNS);
+    const TableLine *header = nullptr, *limit = table->lines + MIN(table->rows, MOST_TITLE_LINES);
+    for (int most = MAX(2, table->columns - 1) - 1; table->lines < limit;
+         table->lines++, table->rows--) {
+        split_line(row, table->lines);
+        const int cells = row->count;
+        int numbers = 0, words = 0;
+        for (int column = 0; column < cells; column++) {
+            numbers += table_is_number(row, column);
+            words += (balance[column] >= 0 || !is_header) && is_text(row, column);
+        }
+        const char *first = table_text(row, 0); // a comment, unlike a spreadsheet's #N/A
+        const bool remark = (*first == '#' && !isupper((unsigned char)first[1])) ||
+                            (cells == 1 && (!header || numbers == 0)),
+                   title = !header && cells < table->columns && (words > 0 || numbers == 0);
+        if (!remark && !title && words <= numbers && !counts_up(row) &&
+            (header || !is_header || !is_header(table, row, words > 0, user)))
+            break;
+        header = cells > most ? table->lines : header;
+        most = MAX(most, cells);
+    }
+    if (table->lines == limit || table->columns < 2)
+        return REFUSE(arena->context, "%s: found no rows of numbers in two or more columns",
+                      table->path);
+    if (!header)
+        return true;
+    const bool row_names = is_header && starts_with_row_names(table, row);
+    split_line(row, header);
+    if (row_names && row->seen == table->columns - 1)
+        return take_names(arena, row, -1, table);
+    return take_names(arena, row, row->count > table->columns && strcmp(row->cells[0], "#") == 0,
+                      table);
+}
+
+static bool write_unzipped(Context *context, FILE *stream, const void *path) {
+    gzFile file = gzopen(path, "rbe");
+    TRY(file || REFUSE(context, "cannot open it"));
+    const double limit = memory_limit() / 4;
+    char block[1 << 16];
+    int size;
+    while ((size = gzread(file, block, sizeof block)) > 0 && (double)gztell(file) <= limit)
+        fwrite(block, 1, size, stream);
+    const bool whole = gzclose(file) == Z_OK && size == 0;
+    if (size > 0)
+        return REFUSE(context, "it unzips to more than the limit of %.0f MB", limit / 1e6);
+    return whole || REFUSE(context, "the compressed data is damaged or cut short; copy it again");
+}
+
+static bool read_text(Arena *arena, const char *path, Bytes *bytes) {
+    TRY(file_map(arena, path, bytes));
+    if (bytes->size < 2 || memcmp(bytes->data, "\x1f\x8b", 2) != 0)
+        return true;
+    char *text = nullptr;
+    FILE *stream = open_memstream(&text, &bytes->size);
+    TRY(stream || FAIL(arena->context, "out of memory"));
+    const bool unzipped = write_unzipped(arena->context, stream, path), kept = !ferror(stream);
+    fclose(stream);
+    TRY(bytes->data = arena_adopt(arena, text, free));
+    TRY(kept || FAIL(arena->context, "out of memory"));
+    return unzipped || BLAME(arena->context, "%s", path);
+}
+
+bool table_read_mixed(Arena *arena, const char *path, HeaderTest *is_header, const void *user,
+                      Table *table) {
     Bytes bytes;
     *table = (Table){.path = arena_format(arena, "%s", path)};
-    TRY(table->path && file_map(arena, path, &bytes));
+    TRY(table->path && read_text(arena, path, &bytes));
     const size_t mark = bytes.size >= 3 && memcmp(bytes.data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     const char *text = (const char *)bytes.data + mark;
     const size_t size = bytes.size - mark;
@@ -296,7 +382,11 @@ bool table_read(Arena *arena, const char *path, Table *table) {
     TRY(table->lines = lines);
     find_lines(text, size, lines);
     table->separator = find_separator(lines, table->rows);
-    return find_header(arena, table);
+    return find_header(arena, table, is_header, user);
+}
+
+bool table_read(Arena *arena, const char *path, Table *table) {
+    return table_read_mixed(arena, path, nullptr, nullptr, table);
 }
 
 static bool is_named(const char *heading, const char *name) {

@@ -1,5 +1,5 @@
 // Delimited text, as programs, spreadsheets and people write it: any common separator, decimal
-// commas, a title above the header, and empty rows.
+// commas, a title above the header, and empty rows. It may be gzipped.
 #ifndef ONN_FORMATS_TABLE_H
 #define ONN_FORMATS_TABLE_H
 
@@ -24,7 +24,15 @@ typedef struct {
 // The cells of one row at a time. Each thread needs its own.
 typedef struct TableRow TableRow;
 
+// Whether the first full line, `table->lines[0]`, names the columns though it could be data.
+// `has_stray_text` is for text in a column of numbers. May load any row.
+typedef bool HeaderTest(const Table *table, TableRow *row, bool has_stray_text, const void *user);
+
+// A table of mostly numbers, whose header is mostly words.
 [[nodiscard]] bool table_read(Arena *arena, const char *path, Table *table);
+// A table of any cells.
+[[nodiscard]] bool table_read_mixed(Arena *arena, const char *path, HeaderTest *is_header,
+                                    const void *user, Table *table);
 // The first column whose name, up to any unit in brackets, is one of `names`; or -1.
 int table_find(const Table *table, const char *const *names);
 // The same for one name, which must be there.
@@ -36,6 +44,10 @@ int table_find(const Table *table, const char *const *names);
 [[nodiscard]] bool table_row_load(Context *context, TableRow *row, int index);
 const char *table_text(const TableRow *row, int column);
 bool table_is_number(const TableRow *row, int column);
+// Empty, or a mark such as NA.
+bool table_is_missing(const TableRow *row, int column);
+// NaN for a missing cell, and infinity for any other that `table_number` refuses.
+double table_value(const TableRow *row, int column);
 [[nodiscard]] bool table_number(Context *context, const TableRow *row, int column, double *value);
 [[nodiscard]] bool table_integer(Context *context, const TableRow *row, int column, int low,
                                  int high, int *value);
