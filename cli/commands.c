@@ -134,7 +134,9 @@ static onn_status run_propagate(Job *job) {
 }
 
 static onn_status run_data_info(Job *job) {
-    return onn_data_info(job->context, job->options->operands[0], &job->json);
+    const Options *options = job->options;
+    return onn_data_info_with(job->context, options->operands[0], options->sets, options->set_count,
+                              &job->json);
 }
 
 static onn_status run_data_fetch(Job *job) {
@@ -172,8 +174,8 @@ const Command COMMANDS[] = {
      WITH(TOPOLOGY), 0, run_decompose, print_rotations, false},
     {"propagate", "IN.npy OUT.npy", "carry a complex field through free space", 2, 2,
      GEOMETRY | WITH(PHYSICS) | WITH(METHOD), GEOMETRY, run_propagate, print_simulation, false},
-    {"data info", "PATH", "show what was understood of a data set", 1, 1, 0, 0, run_data_info,
-     print_data_info, false},
+    {"data info", "PATH", "show what was understood of a data set", 1, 1, WITH(SET), 0,
+     run_data_info, print_data_info, false},
     {"data fetch", "NAME", "download mnist or fashion-mnist", 1, 1, WITH(MIRROR) | WITH(OUT), 0,
      run_data_fetch, print_fetched, false},
     {0},

@@ -219,6 +219,10 @@ void print_data_info(json_t *result) {
         printf("%s%s", label ? ", " : ": ", json_string_value(count));
     }
     putchar('\n');
+    const json_t *columns = json_object_get(result, "columns");
+    if (columns)
+        printf("the labels are in column %.0f, counted from 0%s%s\n", number(columns, "label"),
+               *text(columns, "label_name") ? ": " : "", text(columns, "label_name"));
     json_object_foreach(json_object_get(result, "splits"), name, split) {
         printf("%s: %.0f samples, mean value %.4f; by class:", name, number(split, "samples"),
                number(split, "mean"));

@@ -162,6 +162,9 @@ onn_status onn_decompose_file(onn_context *context, const char *path, const char
 // Data
 
 onn_status onn_data_info(onn_context *context, const char *name_or_path, const char **json);
+// The same with any of the keys tasks.label, tasks.columns and tasks.full_scale.
+onn_status onn_data_info_with(onn_context *context, const char *name_or_path, const onn_pair *keys,
+                              int key_count, const char **json);
 
 // Downloads "mnist" or "fashion-mnist". `mirror` is a URL and `folder` a path; NULL for the usual.
 onn_status onn_data_fetch(onn_context *context, const char *name, const char *mirror,

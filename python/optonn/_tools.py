@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from optonn._library import Context, Gap, InputError, PathLike, Result, address, encode
+from optonn._library import Context, Gap, InputError, PathLike, Result, address, encode, pairs
 from optonn._run import Keys, set_keys
 
 
@@ -17,9 +17,10 @@ def init(example: str | None = None, *, set: Keys | None = None) -> str:
     return context.text("spec_text", context.handle, set_keys(context, spec, set or {}))
 
 
-def data_info(data: PathLike) -> Result:
+def data_info(data: PathLike, *, set: Keys | None = None) -> Result:
+    """What was understood of a data set, given any of a task's keys for reading it."""
     context = Context(progress=True)
-    return context.result("data_info", context.handle, encode(data))
+    return context.result("data_info_with", context.handle, encode(data), *pairs(set or {}))
 
 
 def data_fetch(name: str, *, mirror: str | None = None, out: PathLike | None = None) -> Result:

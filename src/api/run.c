@@ -132,8 +132,8 @@ onn_status onn_import(onn_context *context, const char *export_folder, const cha
                               json);
 }
 
-static bool images_from_tensor(Arena *arena, const Model *model, const onn_tensor *tensor,
-                               Images *images) {
+static bool images_from_tensor(Arena *arena, const Model *model, const char *task,
+                               const onn_tensor *tensor, Images *images) {
     Array array = {.rank = tensor->rank, .data = (void *)tensor->data};
     while (array.type < TYPE_COUNT && strcmp(tensor->type, ELEMENTS[array.type].name) != 0)
         array.type++;
@@ -144,7 +144,12 @@ static bool images_from_tensor(Arena *arena, const Model *model, const onn_tenso
         REFUSE(arena->context, "images have at most %d dimensions", MAX_RANK));
     for (int axis = 0; axis < array.rank; axis++)
         array.shape[axis] = MAX(tensor->shape[axis], 0);
-    return (model_features(model) ? features_from_array : images_from_array)(arena, &array, images);
+    int index = 0;
+    TRY(!task || spec_find_task(arena->context, &model->spec, task, &index));
+    const DataRequest request = {.reading = model->spec.tasks[index].reading,
+                                 .format_1 = model->spec.format == 1,
+                                 .kind = model_features(model) ? KIND_OF_FEATURES : KIND_OF_IMAGES};
+    return images_take(arena, &array, &request, images);
 }
 
 // `images` is nullptr if reading them failed.
@@ -163,7 +168,7 @@ onn_status onn_run_predict(onn_run *run, const onn_tensor *images, const char *t
                            const onn_prediction **predictions, int *count) {
     Call call = call_begin(run->context);
     Images own;
-    const bool taken = images_from_tensor(&call.scratch, run->inner.model, images, &own);
+    const bool taken = images_from_tensor(&call.scratch, run->inner.model, task, images, &own);
     return end_with_predictions(&call, &run->inner, taken ? &own : nullptr, task, predictions,
                                 count);
 }
@@ -172,7 +177,9 @@ onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task
                                 const onn_prediction **predictions, int *count) {
     Call call = call_begin(run->context);
     Images own;
-    const bool taken = images_read(&call.scratch, path, model_features(run->inner.model), &own);
+    DataRequest request;
+    const bool taken = predict_request(&call.scratch, run->inner.model, task, &request) &&
+                       images_read(&call.scratch, path, &request, &own);
     return end_with_predictions(&call, &run->inner, taken ? &own : nullptr, task, predictions,
                                 count);
 }
@@ -181,9 +188,11 @@ static json_t *predict_files(Arena *arena, Run *run, const char *const *paths, i
                              const char *task) {
     Images *sets = NEW(arena, Images, count);
     json_t *list = json_hold(arena, json_array());
+    DataRequest request;
     TRY(sets && list);
+    TRY(predict_request(arena, run->model, task, &request));
     for (int i = 0; i < count; i++)
-        TRY(images_read(arena, paths[i], model_features(run->model), &sets[i]));
+        TRY(images_read(arena, paths[i], &request, &sets[i]));
     const Prediction *next = predict(arena, run, sets, count, task);
     TRY(next);
     for (int i = 0; i < count; i++)
@@ -207,9 +216,37 @@ onn_status onn_run_predict_files(onn_run *run, const char *const *paths, int pat
         &call, predict_files(&call.scratch, &run->inner, paths, path_count, task), json);
 }
 
-onn_status onn_data_info(onn_context *context, const char *name_or_path, const char **json) {
+// The keys are parsed as those of any task.
+static json_t *info_with_keys(Arena *arena, const char *name, const onn_pair *keys, int count) {
+    static const char BARE[] = "{model: mesh, tasks: [{name: own, data: drawn-digits}]}";
+    Context *context = arena->context;
+    Spec *spec = NEW(arena, Spec, 1);
+    const Bytes text = {.data = (const unsigned char *)BARE, .size = sizeof BARE - 1};
+    TRY(spec && spec_parse(context, text, "data info", ".", spec));
+    for (int i = 0; i < count; i++) {
+        const onn_pair *pair = &keys[i];
+        const char *word = strrchr(pair->key, '.') ? strrchr(pair->key, '.') + 1 : pair->key;
+        TRY(strcmp(word, "label") == 0 || strcmp(word, "columns") == 0 ||
+            strcmp(word, "full_scale") == 0 ||
+            REFUSE(
+                context,
+                "data takes the keys tasks.label, tasks.columns and tasks.full_scale, not '%.80s'",
+                pair->key));
+        const char *key = arena_format(arena, "tasks.own.%s", word);
+        TRY(key && spec_set(context, spec, key, pair->value, false));
+    }
+    return data_info(arena, name, &spec->tasks[0].reading);
+}
+
+onn_status onn_data_info_with(onn_context *context, const char *name_or_path, const onn_pair *keys,
+                              int key_count, const char **json) {
     Call call = call_begin(context);
-    return call_end_with_json(&call, data_info(&call.scratch, name_or_path), json);
+    return call_end_with_json(&call, info_with_keys(&call.scratch, name_or_path, keys, key_count),
+                              json);
+}
+
+onn_status onn_data_info(onn_context *context, const char *name_or_path, const char **json) {
+    return onn_data_info_with(context, name_or_path, nullptr, 0, json);
 }
 
 onn_status onn_data_fetch(onn_context *context, const char *name, const char *mirror,

@@ -51,7 +51,7 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
             memcpy(pixels + (next - labels) * PIXELS, batches[i].data + at + 1, PIXELS);
         }
     TRY(images_from_array(arena, &(Array){TYPE_U8, 4, {(int)count, 3, SIDE, SIDE}, pixels},
-                          &samples->images));
+                          found->request, &samples->images));
     *samples = samples_of(samples->images, labels);
     for (int i = 0; i < files->count; i++)
         TRY(!path_ends_with(files->paths[i], "batches.meta.txt") ||

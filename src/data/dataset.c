@@ -1,14 +1,13 @@
 #include "data/dataset.h"
 
 #include "base/numeric.h"
-#include "base/random.h"
 #include "data/drawn_digits.h"
+#include "data/picture_image.h"
 #include "data/public_sets.h"
 #include "data/readers.h"
 #include "formats/npy.h"
 #include "formats/picture.h"
 
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 
@@ -68,7 +67,7 @@ static bool find_set(Arena *arena, const char *path, Found *found) {
     bool split_tables = false;
     int folders = 0;
     for (int i = 0; i < files.count; i++) {
-        split_tables |= path_ends_with(files.paths[i], "train.csv");
+        split_tables |= path_ends_with_any(files.paths[i], NAME_LIST("train.csv", "train.csv.gz"));
         folders += path_is_folder(files.paths[i]);
     }
     if (!found->read) {
@@ -91,6 +90,13 @@ static bool is_found(const Found *found, Split split) {
     return found->places[split][PART_IMAGES] || found->places[split][PART_LABELS];
 }
 
+static int class_count(const Samples *samples) {
+    int classes = (int)json_array_size(samples->class_names);
+    for (int i = 0; i < samples->count; i++)
+        classes = MAX(classes, samples->labels[i] + 1);
+    return classes;
+}
+
 static bool check_alike(Arena *arena, const DataSet *set, Samples *other) {
     const Images *train = &set->train.images, *own = &other->images;
     if (other->count > 0 &&
@@ -98,37 +104,47 @@ static bool check_alike(Arena *arena, const DataSet *set, Samples *other) {
         return REFUSE(arena->context, "%s: its splits have %zu and %zu values a sample",
                       set->source, image_area(train), image_area(own));
     TRY(!set->train.class_names || other->class_names || other->count == 0 ||
+        strpbrk(json_string_value(json_array_get(set->train.class_names, 0)), "0123456789") ||
         REFUSE(arena->context, "%s: the training classes have names, but another split has numbers",
                set->source));
-    return samples_follow_names(arena, set->train.class_names, other) ||
+    return samples_follow_names(arena, set->train.class_names, class_count(&set->train), other) ||
            BLAME(arena->context, "%s", set->source);
 }
 
-static bool read_set(Arena *arena, const char *path, DataNeed need, DataSet *set) {
-    Found found = {};
-    TRY((set->source = arena_format(arena, "%s", path)) && find_set(arena, set->source, &found));
+// Arrays count their labels from 0, unless most of the classes would then be empty.
+static bool read_training(Arena *arena, const Found *found, Split split, DataSet *set) {
+    TRY(found->read(arena, found, split, &set->train));
+    TRY(set->train.count > 0 || REFUSE(arena->context, "%s has no labelled samples", set->source));
+    return found->request->format_1 || samples_close_gaps(arena, 0.5, &set->train);
+}
+
+static bool read_set(Arena *arena, const char *path, const DataRequest *given, DataNeed need,
+                     DataSet *set) {
+    DataRequest request = *given;
+    Found found = {.request = &request};
+    TRY(set->source = arena_format(arena, "%s", path));
+    TRY(find_set(arena, set->source, &found));
     set->description = found.description;
     if (!is_found(&found, SPLIT_TRAIN))
-        return found.read(arena, &found,
-                          is_found(&found, SPLIT_TEST) ? SPLIT_TEST : SPLIT_VALIDATION,
-                          &set->train) &&
-               (set->train.count > 0 || REFUSE(arena->context, "%s has no labelled samples", path));
+        return read_training(arena, &found,
+                             is_found(&found, SPLIT_TEST) ? SPLIT_TEST : SPLIT_VALIDATION, set);
+    if (found.follows_training && !request.columns && !request.format_1) {
+        TRY(read_training(arena, &found, SPLIT_TRAIN, set));
+        request.columns = set->train.columns;
+        request.kind = set->train.images.is_table ? KIND_OF_FEATURES : KIND_OF_IMAGES;
+    }
     TRY(!is_found(&found, SPLIT_TEST) || found.read(arena, &found, SPLIT_TEST, &set->test));
     // A set with only two splits is tested on the second, whatever its name.
     const bool has_third = set->test.count > 0;
     if (is_found(&found, SPLIT_VALIDATION) && (!has_third || need == NEED_ALL))
         TRY(found.read(arena, &found, SPLIT_VALIDATION, has_third ? &set->validation : &set->test));
-    if (need == NEED_TEST && set->test.count > 0)
+    if (need == NEED_TEST && set->test.count > 0) {
+        set->train = (Samples){};
         return true;
-    return found.read(arena, &found, SPLIT_TRAIN, &set->train) &&
-           check_alike(arena, set, &set->validation) && check_alike(arena, set, &set->test);
-}
-
-static int class_count(const Samples *samples) {
-    int classes = (int)json_array_size(samples->class_names);
-    for (int i = 0; i < samples->count; i++)
-        classes = MAX(classes, samples->labels[i] + 1);
-    return classes;
+    }
+    TRY(set->train.count > 0 || read_training(arena, &found, SPLIT_TRAIN, set));
+    TRY(check_alike(arena, set, &set->validation));
+    return check_alike(arena, set, &set->test);
 }
 
 // A label that no training image has could only ever be wrong, and is most likely a slip.
@@ -141,60 +157,39 @@ static bool check_labels(Context *context, const DataSet *set, const Samples *sa
     return true;
 }
 
-bool dataset_load(Arena *arena, const char *name, DataNeed need, DataSet *set) {
+bool dataset_load(Arena *arena, const char *name, const DataRequest *request, DataNeed need,
+                  DataSet *set) {
     *set = (DataSet){};
     const char *path = public_set_is_known(name) ? public_set_find(arena, name) : name;
     TRY(path && (strcasecmp(name, DRAWN_DIGITS) == 0 ? drawn_digits_generate(arena, need, set)
-                                                     : read_set(arena, path, need, set)));
+                                                     : read_set(arena, path, request, need, set)));
     set->classes = class_count(set->train.count > 0 ? &set->train : &set->test);
     return check_labels(arena->context, set, &set->validation, "validation") &&
            check_labels(arena->context, set, &set->test, "test");
 }
 
-bool dataset_split(Arena *arena, const DataSet *set, double validation, int limit, Splits *splits) {
-    int left = set->train.count;
-    int *order = NEW(arena, int, left);
-    TRY(order);
-    for (int i = 0; i < left; i++)
-        order[i] = i;
-    random_shuffle(random_key(0, RANDOM_VALIDATION_SPLIT, 0), order, left);
-    *splits = (Splits){set->train, set->train, set->test};
-    if (set->test.count == 0) {
-        if (left < 2)
-            return REFUSE(arena->context, "%s: one image is too few to train and test",
-                          set->source);
-        splits->test = set->train;
-        splits->test.count = divide_up(left, 6);
-        left -= splits->test.count;
-        splits->test.chosen = order + left;
-    }
-    const int used = limit > 0 ? MIN(limit, left) : left;
-    splits->validation.count =
-        set->validation.count > 0 ? 0 : MIN((int)ceil(validation * used - 1e-9), left - 1);
-    left -= splits->validation.count;
-    splits->validation.chosen = order + left;
-    if (set->validation.count > 0)
-        splits->validation = set->validation;
-    splits->train.count = MIN(used, left);
-    splits->train.chosen = order;
-    return true;
+bool images_take(Arena *arena, const Array *array, const DataRequest *request, Images *images) {
+    return request->kind == KIND_OF_FEATURES ? features_from_array(arena, array, images)
+                                             : images_from_array(arena, array, request, images);
 }
 
-bool images_read(Arena *arena, const char *path, int features, Images *images) {
+bool images_read(Arena *arena, const char *path, const DataRequest *request, Images *images) {
     SCOPED_ARENA(scratch, arena->context);
     Bytes bytes;
-    Array array;
-    Samples samples;
     TRY(file_map(&scratch, path, &bytes));
-    if (npy_recognise(bytes))
-        return npy_read(arena, path, &array) &&
-               ((features ? features_from_array : images_from_array)(arena, &array, images) ||
-                BLAME(arena->context, "%s", path));
-    if (picture_recognise(bytes))
-        return picture_read(arena, path, &array) && image_from_picture(arena, &array, images);
-    if (!path_ends_with(path, ".csv") && !path_ends_with(path, ".tsv"))
-        return REFUSE(arena->context, "%s: not a .npy, PNG, JPEG, BMP or CSV file", path);
-    TRY(table_set_read(arena, path, features, &samples));
+    if (npy_recognise(bytes)) {
+        Array array;
+        TRY(npy_read(arena, path, &array));
+        return images_take(arena, &array, request, images) || BLAME(arena->context, "%s", path);
+    }
+    if (picture_recognise(bytes) && !is_table_name(path)) // a header may start with BMI
+        return picture_image_load(arena, path, request, images);
+    if (!is_table_name(path) && memchr(bytes.data, 0, bytes.size) && !path_ends_with(path, ".gz"))
+        return REFUSE(arena->context, "%s: not a .npy, PNG, JPEG, TIFF, BMP or CSV file", path);
+    DataRequest unlabelled = *request;
+    Samples samples;
+    unlabelled.unlabelled = true;
+    TRY(table_set_read(arena, path, &unlabelled, &samples));
     *images = samples.images;
     return true;
 }

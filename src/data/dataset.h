@@ -21,15 +21,14 @@ typedef enum { NEED_ALL, NEED_TEST } DataNeed;
 bool dataset_is_known(const char *name);
 
 // With NEED_TEST, the training split is read only if there is no other.
-[[nodiscard]] bool dataset_load(Arena *arena, const char *name, DataNeed need, DataSet *set);
+[[nodiscard]] bool dataset_load(Arena *arena, const char *name, const DataRequest *request,
+                                DataNeed need, DataSet *set);
 
-// The same samples on every machine and for every seed. A set without splits gives up a sixth for
-// testing. `limit` caps the training samples, or is zero.
-[[nodiscard]] bool dataset_split(Arena *arena, const DataSet *set, double validation, int limit,
-                                 Splits *splits);
-
-// Unlabelled images from a picture, a .npy file or a table. `features` is the length of a row for
-// a model of features, or zero.
-[[nodiscard]] bool images_read(Arena *arena, const char *path, int features, Images *images);
+// Unlabelled images from a picture, a .npy file or a table.
+[[nodiscard]] bool images_read(Arena *arena, const char *path, const DataRequest *request,
+                               Images *images);
+// The same from an array, which the images may point into.
+[[nodiscard]] bool images_take(Arena *arena, const Array *array, const DataRequest *request,
+                               Images *images);
 
 #endif

@@ -2,28 +2,26 @@
 #include "base/memory.h"
 #include "base/numeric.h"
 #include "base/parallel.h"
+#include "data/picture_image.h"
 #include "data/readers.h"
 #include "data/resize.h"
-#include "formats/picture.h"
 
 #include <string.h>
 
 enum { DEEPEST_FOLDER = 8, PICTURES_SAMPLED = 31, LEAST_SHRUNK_SIDE = 256 };
-constexpr double MOST_BYTES = 2e9; // past this, large pictures are shrunk
+constexpr double MOST_BYTES = 2e9; // past this, format 1 halved large pictures
 
 typedef struct {
     const char *first_stray;
     int strays;
-    int count, capacity, size[2], resized;
+    const DataRequest *request;
+    int count, capacity, resized;
+    int size[2], kept[2]; // the commonest, and what all are kept at
+    int brightest;        // stored value, as far as 2
     const char **paths, **classes;
-    float *values;
+    float *values, *ones;
+    Fingerprint *prints;
 } Pictures;
-
-static bool ends_with_any(const char *path, const char *const *endings) {
-    while (*endings && !path_ends_with(path, *endings))
-        endings++;
-    return *endings;
-}
 
 static bool grow(Arena *arena, Pictures *pictures) {
     const int capacity = 2 * pictures->capacity + 1024;
@@ -42,9 +40,6 @@ static bool grow(Arena *arena, Pictures *pictures) {
 // `class_name` is nullptr in the folder of the class folders.
 static bool collect(Arena *arena, const char *folder, const char *class_name, int depth,
                     Pictures *pictures) {
-    static const char *const READABLE[] = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", nullptr},
-                             *const OTHERS[] = {".tif",  ".tiff", ".gif", ".webp", ".heic",
-                                                ".avif", ".pgm",  ".ppm", nullptr};
     Context *context = arena->context;
     Listing listing;
     TRY(depth <= DEEPEST_FOLDER ||
@@ -53,9 +48,10 @@ static bool collect(Arena *arena, const char *folder, const char *class_name, in
     for (int i = 0; i < listing.count; i++) {
         const char *path = listing.paths[i];
         const int before = pictures->count;
-        if (ends_with_any(path, OTHERS))
-            return REFUSE(context, "%s: convert it to PNG, JPEG or BMP", path);
-        if (class_name && ends_with_any(path, READABLE)) {
+        if (path_ends_with_any(path, NAME_LIST(".gif", ".webp", ".heic", ".avif", ".pgm", ".ppm")))
+            return REFUSE(context, "%s: convert it to PNG, JPEG, TIFF or BMP", path);
+        if (class_name && path_ends_with_any(path, NAME_LIST(".png", ".jpg", ".jpeg", ".jfif",
+                                                             ".bmp", ".tif", ".tiff"))) {
             TRY(pictures->count < pictures->capacity || grow(arena, pictures));
             pictures->paths[pictures->count] = path;
             pictures->classes[pictures->count++] = class_name;
@@ -77,10 +73,10 @@ static bool choose_size(Context *context, Pictures *pictures) {
     int sizes[PICTURES_SAMPLED][2], most = 0, *size = pictures->size;
     for (int i = 0; i < count; i++) {
         SCOPED_ARENA(scratch, context);
-        Array picture;
-        TRY(picture_read(&scratch, pictures->paths[share_start(pictures->count, i, count)],
-                         &picture));
-        memcpy(sizes[i], picture.shape, sizeof sizes[i]);
+        PictureImage picture;
+        TRY(picture_image_read(&scratch, pictures->paths[share_start(pictures->count, i, count)],
+                               pictures->request, &picture));
+        memcpy(sizes[i], picture.image.size, sizeof sizes[i]);
         int alike = 0;
         for (int other = 0; other <= i; other++)
             alike += memcmp(sizes[other], sizes[i], sizeof sizes[i]) == 0;
@@ -88,56 +84,75 @@ static bool choose_size(Context *context, Pictures *pictures) {
             memcpy(size, sizes[i], sizeof sizes[i]);
         most = MAX(most, alike);
     }
-    while (4.0 * pictures->count * size[0] * size[1] > MOST_BYTES &&
-           MIN(size[0], size[1]) >= 2 * LEAST_SHRUNK_SIDE) {
-        size[0] /= 2;
-        size[1] /= 2;
-    }
-    return memory_check(context, 4.0 * pictures->count * size[0] * size[1], "the data",
-                        "use fewer or smaller pictures");
+    int *kept = pictures->kept;
+    picture_kept_size(pictures->request, size, kept);
+    while (4.0 * pictures->count * kept[0] * kept[1] > MOST_BYTES &&
+           MIN(kept[0], kept[1]) >= 2 * LEAST_SHRUNK_SIDE && pictures->request->format_1)
+        for (int axis = 0; axis < 2; axis++)
+            size[axis] = kept[axis] /= 2;
+    return memory_check(context, 4.0 * pictures->count * kept[0] * kept[1], "the data",
+                        "use fewer pictures, or a smaller input.size");
 }
 
 static bool read_picture(Context *context, void *user, int, int item) {
     SCOPED_ARENA(scratch, context);
     Pictures *pictures = user;
-    const int *size = pictures->size;
-    Array picture;
-    Images image;
-    TRY(picture_read(&scratch, pictures->paths[item], &picture) &&
-        image_from_picture(&scratch, &picture, &image));
+    const int *size = pictures->size, *kept = pictures->kept;
+    PictureImage picture;
+    TRY(picture_image_read(&scratch, pictures->paths[item], pictures->request, &picture));
+    pictures->prints[item] = picture.print;
+    pictures->ones[item] = picture.one;
 #pragma omp atomic
-    pictures->resized += image.size[0] != size[0] || image.size[1] != size[1];
-    return image_resize(context, &image, size, pictures->values + (size_t)item * size[0] * size[1]);
+    pictures->brightest |= picture.brightest;
+#pragma omp atomic
+    pictures->resized += picture.image.size[0] != size[0] || picture.image.size[1] != size[1];
+    return image_resize(context, &picture.image, kept,
+                        pictures->request->nearest && (kept[0] != size[0] || kept[1] != size[1]),
+                        pictures->values + (size_t)item * kept[0] * kept[1]);
+}
+
+// Pictures that all hold only 0 and 1 are masks.
+static void brighten_masks(const Pictures *pictures) {
+    const size_t area = (size_t)pictures->kept[0] * pictures->kept[1];
+    for (size_t i = 0; pictures->brightest == 1 && i < pictures->count * area; i++)
+        pictures->values[i] = fminf(1, pictures->values[i] / pictures->ones[i / area]);
 }
 
 static bool read_split(Arena *arena, const Found *found, Split split, Samples *samples) {
     Context *context = arena->context;
     SCOPED_ARENA(scratch, context);
     const char *folder = found->places[split][PART_IMAGES];
-    Pictures pictures = {};
+    Pictures pictures = {.request = found->request};
     TRY(collect(&scratch, folder, nullptr, 0, &pictures));
     if (pictures.count == 0 && pictures.strays > 0 && split != SPLIT_TRAIN) {
         context_note(context, "%s has no class folders, so it is left out", folder);
         return true;
     }
-    TRY(pictures.count > 0 ||
-        REFUSE(context,
-               "%s: no data set found; expected PNG, JPEG or BMP files in a folder for each class",
-               folder));
+    TRY(pictures.count > 0 || REFUSE(context,
+                                     "%s: no data set found; expected PNG, JPEG, TIFF or BMP files "
+                                     "in a folder for each class",
+                                     folder));
     if (pictures.strays > 0)
         context_note(context,
                      "left out %d files that are not pictures in a class folder, such as %s",
                      pictures.strays, pictures.first_stray);
-    TRY(choose_size(context, &pictures) &&
-        (pictures.values =
-             NEW(arena, float, (size_t)pictures.count *pictures.size[0] * pictures.size[1])));
+    TRY(choose_size(context, &pictures));
+    const int *kept = pictures.kept;
+    TRY(pictures.values = NEW(arena, float, (size_t)pictures.count *kept[0] * kept[1]));
+    TRY(pictures.prints = NEW(arena, Fingerprint, pictures.count));
+    TRY(pictures.ones = NEW(&scratch, float, pictures.count));
     TRY(parallel_items(context, "reading pictures", pictures.count, read_picture, &pictures));
+    brighten_masks(&pictures);
     if (pictures.resized > 0)
         context_note(context, "%s: resized %d of %d pictures to %d rows and %d columns", folder,
                      pictures.resized, pictures.count, pictures.size[0], pictures.size[1]);
     samples->images =
-        (Images){pictures.count, {pictures.size[0], pictures.size[1]}, .values = pictures.values};
-    return samples_name_labels(arena, pictures.classes, samples) || BLAME(context, "%s", folder);
+        (Images){.count = pictures.count, .size = {kept[0], kept[1]}, .values = pictures.values};
+    TRY(samples_name_labels(arena, pictures.classes, found->request->format_1, samples) ||
+        BLAME(context, "%s", folder));
+    memcpy(samples->picture_size, pictures.size, sizeof pictures.size);
+    samples->prints = pictures.prints;
+    return true;
 }
 
 bool image_folders_find(Arena *arena, const char *path, Listing files, Found *found) {

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_CHANNELS = 4, LEAST_GUESSED_SIDE = 8, CHUNK = 256 };
+enum { MOST_CHANNELS = 4, LEAST_GUESSED_SIDE = 8, MNIST_SIDE = 28, CHUNK = 256 };
 
 void image_copy(const Images *images, int image, float *values) {
     const size_t area = image_area(images);
@@ -40,7 +40,7 @@ void image_copy_moved(const Images *images, int image, float down, float right, 
 
 typedef struct {
     int count, rows, columns, channels;
-    bool planar;
+    bool planar, lights_strokes;
 } Layout;
 
 static bool find_layout(Context *context, const Array *array, Layout *layout) {
@@ -58,8 +58,11 @@ static bool find_layout(Context *context, const Array *array, Layout *layout) {
                       "[count, rows, columns, channels]",
                       array_shape_text(array, text));
     const int first = planar ? 2 : rank > 2;
-    *layout = (Layout){rank > 2 ? given[0] : 1, given[first], given[first + 1],
-                       rank == 4 ? given[planar ? 1 : 3] : 1, planar};
+    *layout = (Layout){.count = rank > 2 ? given[0] : 1,
+                       .rows = given[first],
+                       .columns = given[first + 1],
+                       .channels = rank == 4 ? given[planar ? 1 : 3] : 1,
+                       .planar = planar};
     return true;
 }
 
@@ -86,31 +89,47 @@ static bool find_range(Context *context, const Array *array, double *least, doub
     return true;
 }
 
-// The stored value that stands for full brightness; zero if that would be a guess.
-static double full_scale(const Array *array, double low, double high) {
-    const bool integers = array->type != TYPE_BOOL && array->type < TYPE_F32;
-    const double scale = array->type == TYPE_U16 && high > 255 ? 65535 : (integers ? 255 : 1);
-    return low < 0 || high > scale || (integers && array->type != TYPE_U8 && high == 1) ? 0 : scale;
+int brightest_to_two(const Array *array) {
+    int brightest = 0;
+    for (size_t i = 0, count = array_count(array); i < count && brightest < 2; i++)
+        brightest |= array->type == TYPE_U8 ? ((const uint8_t *)array->data)[i]
+                                            : ((const uint16_t *)array->data)[i];
+    return MIN(brightest, 2);
 }
 
-static bool find_scale(Context *context, const Array *array, double *scale) {
-    double low = 0, high = 255;
-    TRY(array->type == TYPE_U8 || find_range(context, array, &low, &high));
-    if ((*scale = full_scale(array, low, high)) > 0)
+// The stored value that stands for full brightness. Whole numbers of only 0 and 1 are a mask.
+static double usual_scale(const Array *array, double high, bool format_1) {
+    if (!array_is_integer(array) || (high == 1 && !format_1))
+        return 1;
+    return array->type == TYPE_U16 && high > 255 ? 65535 : 255;
+}
+
+static bool find_scale(Context *context, const Array *array, double stated, bool format_1,
+                       double *scale) {
+    double low = 0, high;
+    if (array->type == TYPE_U8 && stated <= 0)
+        high = brightest_to_two(array);
+    else
+        TRY(find_range(context, array, &low, &high));
+    *scale = stated > 0 ? stated : usual_scale(array, high, format_1);
+    if (low >= 0 && high <= *scale)
         return true;
     size_t index = 0;
     char place[64];
     while (creal(array_value(array, index)) != (low < 0 ? low : high))
         index++;
-    return REFUSE(context,
-                  "the %s values run from %g to %g (see %s), so their scale is unclear; give uint8 "
-                  "from 0 to 255, or floats from 0 to 1",
-                  ELEMENTS[array->type].name, low, high, array_place_text(array, index, place));
+    return REFUSE(
+        context,
+        "the %s values run from %g to %g (see %s), so their scale is unclear; give uint8 "
+        "from 0 to 255 or floats from 0 to 1, or set tasks.full_scale to the brightest value",
+        ELEMENTS[array->type].name, low, high, array_place_text(array, index, place));
 }
 
-// Rec. 601 luma, over black where the picture is transparent.
-static void convert_image(const Array *array, Layout layout, size_t image, double scale,
-                          float *greys) {
+// Rec. 601 luma, or with `inverted` its opposite, over black where the picture is transparent.
+// Returns the number of clear pixels.
+static size_t convert_image(const Array *array, Layout layout, size_t image, double scale,
+                            bool inverted, float *greys) {
+    size_t clear = 0;
     const size_t area = (size_t)layout.rows * layout.columns, channels = (size_t)layout.channels;
     const size_t step = layout.planar ? 1 : channels, apart = layout.planar ? CHUNK : 1;
     for (size_t first = 0; first < area; first += CHUNK) {
@@ -125,18 +144,27 @@ static void convert_image(const Array *array, Layout layout, size_t image, doubl
                 channels >= 3
                     ? (299 * pixel[0] + 587 * pixel[apart] + 114 * pixel[2 * apart]) / 1000
                     : pixel[0];
-            greys[first + i] =
-                (float)(grey / scale *
-                        (channels % 2 == 0 ? pixel[(channels - 1) * apart] / scale : 1));
+            const double alpha = channels % 2 == 0 ? pixel[(channels - 1) * apart] / scale : 1;
+            greys[first + i] = (float)((inverted ? 1 - grey / scale : grey / scale) * alpha);
+            clear += alpha == 0;
         }
     }
+    return clear;
+}
+
+// A drawing that would be all but black over black.
+static bool is_dark_drawing(const float *greys, size_t area, size_t clear) {
+    float brightest = 0;
+    for (size_t i = 0; clear > 0 && i < area; i++)
+        brightest = MAX(brightest, greys[i]);
+    return clear > 0 && (brightest == 0 || (brightest < 1.0F / 3 && 4 * clear >= area));
 }
 
 static bool convert(Arena *arena, const Array *array, Layout layout, double scale, Images *images) {
     *images = (Images){layout.count, .size = {layout.rows, layout.columns}};
     if (layout.channels == 1 && array->type == TYPE_U8 && scale == 255)
         return (images->bytes = array->data);
-    if (layout.channels == 1 && array->type == TYPE_F32)
+    if (layout.channels == 1 && array->type == TYPE_F32 && scale == 1)
         return (images->values = array->data);
     const size_t area = image_area(images), count = area * (size_t)images->count;
     TRY(count < 1 << 24 || memory_check(arena->context, 4.0 * (double)count, "the data",
@@ -144,17 +172,28 @@ static bool convert(Arena *arena, const Array *array, Layout layout, double scal
     float *values = NEW(arena, float, count);
     TRY(images->values = values);
 #pragma omp parallel for num_threads(arena->context->threads) if (layout.count > 256)
-    for (size_t image = 0; image < (size_t)layout.count; image++)
-        convert_image(array, layout, image, scale, values + image * area);
+    for (size_t image = 0; image < (size_t)layout.count; image++) {
+        float *greys = values + image * area;
+        const size_t clear = convert_image(array, layout, image, scale, false, greys);
+        if (layout.lights_strokes && is_dark_drawing(greys, area, clear))
+            convert_image(array, layout, image, scale, true, greys);
+    }
     return true;
 }
 
-bool images_from_array(Arena *arena, const Array *array, Images *images) {
-    Layout layout;
+static bool convert_as_requested(Arena *arena, const Array *array, const DataRequest *request,
+                                 Layout layout, Images *images) {
     double scale;
-    return find_layout(arena->context, array, &layout) &&
-           find_scale(arena->context, array, &scale) &&
-           convert(arena, array, layout, scale, images);
+    TRY(find_scale(arena->context, array, request->reading.full_scale, request->format_1, &scale));
+    layout.lights_strokes = !request->format_1;
+    return convert(arena, array, layout, scale, images);
+}
+
+bool images_from_array(Arena *arena, const Array *array, const DataRequest *request,
+                       Images *images) {
+    Layout layout;
+    TRY(find_layout(arena->context, array, &layout));
+    return convert_as_requested(arena, array, request, layout, images);
 }
 
 bool features_from_array(Arena *arena, const Array *array, Images *images) {
@@ -167,8 +206,10 @@ bool features_from_array(Arena *arena, const Array *array, Images *images) {
     TRY(fmax(-low, high) <= 1e15 ||
         REFUSE(arena->context, "the features run from %g to %g; scale them down", low, high));
     TRY(convert(arena, array,
-                (Layout){array->rank == 2 ? array->shape[0] : 1, 1, array->shape[array->rank - 1],
-                         1, false},
+                (Layout){.count = array->rank == 2 ? array->shape[0] : 1,
+                         .rows = 1,
+                         .columns = array->shape[array->rank - 1],
+                         .channels = 1},
                 1, images));
     return (images->is_table = true);
 }
@@ -178,22 +219,56 @@ int image_side_of_row(int values) {
     return side >= LEAST_GUESSED_SIDE && side * side == values ? side : 0;
 }
 
-bool images_from_stack(Arena *arena, const Array *array, Images *images) {
-    const int *shape = array->shape, side = array->rank == 2 ? image_side_of_row(shape[1]) : 0;
-    if (array->rank == 2 && side == 0)
-        return features_from_array(arena, array, images);
-    if (array->rank != 2 && array->rank != 3)
-        return images_from_array(arena, array, images);
-    double scale;
-    TRY(array_count(array) > 0 || REFUSE(arena->context, "it holds no images"));
-    return find_scale(arena->context, array, &scale) &&
-           convert(arena, array,
-                   (Layout){shape[0], side ? side : shape[1], side ? side : shape[2], 1, false},
-                   scale, images);
+bool rows_are_images(Context *context, const DataRequest *request, int values, ValueRange range,
+                     bool *images) {
+    const int side = image_side_of_row(values);
+    const SampleKind kind = requested_kind(request);
+    *images =
+        stated_kind(&request->reading) == KIND_OF_IMAGES || (side > 0 && kind != KIND_OF_FEATURES);
+    if (!*images || kind == KIND_OF_IMAGES || request->format_1 || request->reading.full_scale > 0)
+        return true;
+    *images = range.low >= 0 && range.high <= (range.whole ? 255 : 1);
+    return !*images || range.high > 127 || side == MNIST_SIDE ||
+           REFUSE(context,
+                  "rows of %d values up to %g could be %dx%d images or features; set tasks.columns "
+                  "to pixels or to features",
+                  values, range.high, side, side);
 }
 
-bool image_from_picture(Arena *arena, const Array *picture, Images *images) {
+bool images_from_stack(Arena *arena, const Array *array, const DataRequest *request,
+                       Images *images) {
+    Context *context = arena->context;
+    const int *shape = array->shape;
+    if (array->rank != 2 && array->rank != 3)
+        return images_from_array(arena, array, request, images);
+    TRY(array_count(array) > 0 || REFUSE(context, "it holds no images"));
+    Layout layout = {.count = shape[0], .rows = shape[1], .columns = shape[2], .channels = 1};
+    if (array->rank == 2) {
+        ValueRange range = {.whole = array_is_integer(array)};
+        bool are_images;
+        TRY(find_range(context, array, &range.low, &range.high));
+        // Floats up to 255 of MNIST's size are pixels, whose scale is then asked for.
+        range.whole |= shape[1] == MNIST_SIDE * MNIST_SIDE;
+        TRY(rows_are_images(context, request, shape[1], range, &are_images));
+        if (!are_images)
+            return features_from_array(arena, array, images);
+        layout.rows = layout.columns = (int)sqrt(shape[1]);
+        TRY(layout.rows * layout.columns == shape[1] ||
+            REFUSE(context, "%d pixels make no square; give [count, rows, columns]", shape[1]));
+    }
+    return convert_as_requested(arena, array, request, layout, images);
+}
+
+bool image_from_picture(Arena *arena, const Array *picture, double full_scale, bool lights_strokes,
+                        Images *images) {
     const int *shape = picture->shape;
-    return convert(arena, picture, (Layout){1, shape[0], shape[1], shape[2], false},
-                   picture->type == TYPE_U16 ? 65535 : 255, images);
+    const bool holds_any = (picture->type == TYPE_U8 && full_scale == 255) ||
+                           (picture->type == TYPE_U16 && full_scale == 65535);
+    TRY(holds_any || find_scale(arena->context, picture, full_scale, false, &full_scale));
+    const Layout layout = {.count = 1,
+                           .rows = shape[0],
+                           .columns = shape[1],
+                           .channels = shape[2],
+                           .lights_strokes = lights_strokes};
+    return convert(arena, picture, layout, full_scale, images);
 }

@@ -1,7 +1,9 @@
-// Grey images of one size, with values in [0, 1]; or rows of features, with any values.
+// Grey images of one size, with values in [0, 1]; or rows of features, with any values, and
+// NaN where one is missing.
 #ifndef ONN_DATA_IMAGES_H
 #define ONN_DATA_IMAGES_H
 
+#include "data/request.h"
 #include "formats/array.h"
 
 typedef struct {
@@ -24,17 +26,33 @@ void image_copy_moved(const Images *images, int image, float down, float right, 
 
 // Takes [rows, columns] or [count, rows, columns], with channels last where there are any. Refuses
 // values whose scale would be a guess. The images may point into `array`.
-[[nodiscard]] bool images_from_array(Arena *arena, const Array *array, Images *images);
-// The same for [count, ...]. Rows of values are square images if they can be, or else features.
-[[nodiscard]] bool images_from_stack(Arena *arena, const Array *array, Images *images);
+[[nodiscard]] bool images_from_array(Arena *arena, const Array *array, const DataRequest *request,
+                                     Images *images);
+// The same for [count, ...], where rows of values may be square images or features.
+[[nodiscard]] bool images_from_stack(Arena *arena, const Array *array, const DataRequest *request,
+                                     Images *images);
 
 // Takes [count, features] or one row of them, as they are.
 [[nodiscard]] bool features_from_array(Arena *arena, const Array *array, Images *images);
 
-// The side of the square image that an unnamed row of this many values is taken for, or zero.
+// The side of the square image that an unnamed row of this many values could be, or zero.
 int image_side_of_row(int values);
 
-// Takes the result of `picture_read`.
-[[nodiscard]] bool image_from_picture(Arena *arena, const Array *picture, Images *images);
+typedef struct {
+    double low, high;
+    bool whole;
+} ValueRange;
+
+// Whether unnamed rows are square images. Refuses rows that could as well be features.
+[[nodiscard]] bool rows_are_images(Context *context, const DataRequest *request, int values,
+                                   ValueRange range, bool *images);
+
+// The largest of an array's bytes or 16-bit values, as far as 2.
+int brightest_to_two(const Array *array);
+
+// Takes the result of `picture_read_stored`. A `full_scale` of zero is worked out as for an array.
+// With `lights_strokes`, dark strokes on a transparent ground become bright.
+[[nodiscard]] bool image_from_picture(Arena *arena, const Array *picture, double full_scale,
+                                      bool lights_strokes, Images *images);
 
 #endif

@@ -6,6 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
+bool path_ends_with_any(const char *path, const char *const *endings) {
+    while (*endings && !path_ends_with(path, *endings))
+        endings++;
+    return *endings;
+}
+
 // Words are runs of letters and digits. Returns the list that holds the name's first known word.
 static int find_word(const char *name, const char *const *lists, int count) {
     while (*name) {
@@ -61,7 +67,8 @@ bool pair_read(Arena *arena, const Found *found, Split split,
                       found->archive ? "array" : "file", images ? "labels" : "images");
     Array array;
     TRY(read_array(arena, found, images, &array) &&
-        (images_from_stack(arena, &array, &samples->images) || BLAME(context, "%s", images)));
+        (images_from_stack(arena, &array, found->request, &samples->images) ||
+         BLAME(context, "%s", images)));
     TRY(read_array(&scratch, found, labels, &array) &&
         (samples_take_labels(arena, &array, samples) || BLAME(context, "%s", labels)));
     return true;

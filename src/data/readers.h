@@ -17,11 +17,17 @@ typedef enum { PART_IMAGES, PART_LABELS, PART_COUNT, PART_UNNAMED = PART_COUNT }
 
 typedef struct Found Found;
 struct Found {
+    const DataRequest *request;
     const char *description;
+    bool follows_training; // the other splits are read as the training one was
     const char *places[SPLIT_COUNT][PART_COUNT]; // paths, or names within `archive`
     void *archive;
     bool (*read)(Arena *arena, const Found *found, Split split, Samples *samples);
 };
+
+bool path_ends_with_any(const char *path, const char *const *endings);
+// CSV or TSV, zipped or not.
+bool is_table_name(const char *path);
 
 // What the words of a name say, as in "x_train" or "t10k-labels".
 Split split_in_name(const char *name);
@@ -43,8 +49,8 @@ Part part_in_name(const char *name);
                              bool (*read_array)(Arena *, const Found *, const char *, Array *),
                              Samples *samples);
 
-// A table of pixels or features. Its labels are nullptr if it has none. With `features`, rows have
-// that many.
-[[nodiscard]] bool table_set_read(Arena *arena, const char *path, int features, Samples *samples);
+// A table of pixels or features. Its labels are nullptr if it has none.
+[[nodiscard]] bool table_set_read(Arena *arena, const char *path, const DataRequest *request,
+                                  Samples *samples);
 
 #endif

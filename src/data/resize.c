@@ -53,7 +53,17 @@ static void resize(const Resizer *resizer, int thread, int index, float *values)
                 from[1], resizer->across, from[1], 0, values, to[1]);
 }
 
-bool image_resize(Context *context, const Images *images, const int size[2], float *values) {
+bool image_resize(Context *context, const Images *images, const int size[2], bool nearest,
+                  float *values) {
+    for (int row = 0; nearest && row < size[0]; row++)
+        for (int column = 0; column < size[1]; column++) {
+            const size_t at =
+                (size_t)nearest_pixel(row, images->size[0], size[0]) * images->size[1] +
+                nearest_pixel(column, images->size[1], size[1]);
+            *values++ = images->bytes ? (float)images->bytes[at] / 255 : images->values[at];
+        }
+    if (nearest)
+        return true;
     SCOPED_ARENA(scratch, context);
     Resizer resizer;
     TRY(resizer_create(&scratch, images, size, 1, &resizer));

@@ -1,7 +1,10 @@
 #include "data/samples.h"
 
+#include "base/numeric.h"
+
 #include <complex.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -49,7 +52,7 @@ bool samples_take_labels(Arena *arena, const Array *labels, Samples *samples) {
     return true;
 }
 
-static int compare_names(const void *a, const void *b) {
+int compare_names(const void *a, const void *b) {
     return strverscmp(*(const char *const *)a, *(const char *const *)b);
 }
 
@@ -68,18 +71,46 @@ static bool compose_accents(Arena *arena, const char **names, int count) {
     return true;
 }
 
-bool samples_name_labels(Arena *arena, const char **names, Samples *samples) {
+// Returns the number of classes up to the highest, and how many of them have samples.
+static int count_classes(const Samples *samples, int sizes[MAX_CLASSES], int *filled) {
+    int classes = 0;
+    for (int i = *filled = 0; i < samples->images.count; i++) {
+        *filled += sizes[samples->labels[i]]++ == 0;
+        classes = MAX(classes, samples->labels[i] + 1);
+    }
+    return classes;
+}
+
+bool samples_close_gaps(Arena *arena, double empty_share, Samples *samples) {
+    if (!samples->labels || samples->class_names)
+        return true;
+    int sizes[MAX_CLASSES] = {}, filled;
+    const int classes = count_classes(samples, sizes, &filled);
+    if (classes - filled <= empty_share * classes)
+        return true;
+    json_t *names = json_hold(arena, json_array());
+    TRY(names);
+    for (int label = 0; label < classes; label++)
+        if (sizes[label] > 0)
+            json_array_append_new(names, json_sprintf("%d", label));
+    return samples_follow_names(arena, names, filled, samples);
+}
+
+bool samples_name_labels(Arena *arena, const char **names, bool allows_gaps, Samples *samples) {
     SCOPED_ARENA(scratch, arena->context);
     const int count = samples->images.count;
     const char *distinct[MAX_CLASSES];
-    int *labels = NEW(arena, int, count), classes = 0;
+    int *labels = NEW(arena, int, count), classes = 0, filled;
     TRY(labels);
     *samples = samples_of(samples->images, labels);
     bool numbers = true;
     for (int i = 0; numbers && i < count; i++)
         numbers = (labels[i] = label_in_name(names[i])) >= 0;
-    if (numbers)
-        return true;
+    if (numbers) {
+        const int reached = count_classes(samples, (int[MAX_CLASSES]){}, &filled);
+        if (allows_gaps || reached == filled)
+            return true;
+    }
     TRY(compose_accents(&scratch, names, count));
     for (int i = 0; i < count; i++) {
         if (bsearch(&names[i], distinct, classes, sizeof *distinct, compare_names))
@@ -111,22 +142,54 @@ bool samples_name_labels(Arena *arena, const char **names, Samples *samples) {
     return true;
 }
 
-bool samples_follow_names(Arena *arena, json_t *names, Samples *samples) {
-    if (!samples->class_names || samples->count == 0)
+// NaN for a name that is no number.
+static double class_number(const json_t *names, int label) {
+    if (!names)
+        return label;
+    const char *name = json_string_value(json_array_get(names, label));
+    char *end;
+    const double number = strtod(name, &end);
+    return *end || strspn(name, "+-.0123456789e") < strlen(name) || !*name ? NAN : number;
+}
+
+static bool are_all_words(const json_t *names) {
+    for (size_t i = 0; i < json_array_size(names); i++)
+        TRY(isnan(class_number(names, (int)i)));
+    return names;
+}
+
+// The place among `names` of a class of `own`; `classes` if it has none. 7 and "07" are one class.
+static int find_class(const json_t *names, int classes, const json_t *own, int label) {
+    for (int place = 0; names && own && place < classes; place++)
+        if (strcasecmp(json_string_value(json_array_get(names, place)),
+                       json_string_value(json_array_get(own, label))) == 0)
+            return place;
+    int place = 0;
+    while (place < classes && class_number(names, place) != class_number(own, label))
+        place++;
+    return place;
+}
+
+bool samples_follow_names(Arena *arena, json_t *names, int classes, Samples *samples) {
+    const json_t *own = samples->class_names;
+    if (!samples->labels || samples->count == 0 || (!own && (!names || are_all_words(names))))
         return true;
-    int places[MAX_CLASSES] = {}, *labels = NEW(arena, int, samples->images.count);
+    if (!names && are_all_words(own) && json_array_size(own) == (size_t)classes) {
+        context_note(arena->context, "the training classes are numbers, so the named ones count "
+                                     "from 0 in sorted order");
+        return true;
+    }
+    int places[MAX_CLASSES], sizes[MAX_CLASSES] = {}, filled;
+    int *labels = NEW(arena, int, samples->images.count);
     TRY(labels);
-    size_t index;
-    const json_t *name;
-    json_array_foreach(samples->class_names, index, name) {
-        int *place = &places[index], known = (int)json_array_size(names);
-        while (*place < known && strcasecmp(json_string_value(name),
-                                            json_string_value(json_array_get(names, *place))) != 0)
-            ++*place;
-        if (*place == known)
-            return REFUSE(arena->context,
-                          "the class '%.80s' is not among those of the training data%s",
-                          json_string_value(name), names ? "" : ", which are numbers");
+    for (int label = count_classes(samples, sizes, &filled) - 1; label >= 0; label--) {
+        if (sizes[label] == 0 || (places[label] = find_class(names, classes, own, label)) < classes)
+            continue;
+        char number[16];
+        snprintf(number, sizeof number, "%d", label);
+        return REFUSE(arena->context, "the class '%.80s' is not among those of the training data%s",
+                      own ? json_string_value(json_array_get(own, label)) : number,
+                      names ? "" : ", which are numbers from 0");
     }
     for (int i = 0; i < samples->images.count; i++)
         labels[i] = places[samples->labels[i]];
@@ -149,7 +212,9 @@ bool samples_mend_emnist(Arena *arena, const char *file_name, Samples *samples) 
                 image[row * side + column] = image[column * side + row];
                 image[column * side + row] = value;
             }
-    for (int i = 0; samples->labels && strcasestr(file_name, "letters") && i < images->count; i++)
+    for (int i = 0; samples->labels && !samples->class_names && strcasestr(file_name, "letters") &&
+                    i < images->count;
+         i++)
         TRY(((int *)samples->labels)[i]-- > 0 ||
             REFUSE(arena->context, "%s: label %d is 0, but EMNIST's letters start at 1", file_name,
                    i));
@@ -162,5 +227,6 @@ uint32_t samples_checksum(const Samples *samples, uint32_t checksum) {
     checksum = images->bytes
                    ? crc32_z(checksum, images->bytes, pixels)
                    : crc32_z(checksum, (const Bytef *)images->values, pixels * sizeof(float));
-    return crc32_z(checksum, (const Bytef *)samples->labels, images->count * sizeof(int));
+    return crc32_z(checksum, (const Bytef *)samples->labels, images->count * sizeof(int)) ^
+           samples->choice_checksum;
 }

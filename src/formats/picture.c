@@ -127,7 +127,7 @@ bool picture_turn(Arena *arena, int orientation, Array *pixels) {
                  [6] = {.transposed = true, .from_bottom = true},
                  [7] = {.transposed = true, .from_bottom = true, .from_right = true},
                  [8] = {.transposed = true, .from_right = true}};
-    const auto turn = TURNS[orientation];
+    auto const turn = TURNS[orientation];
     const size_t rows = pixels->shape[0], columns = pixels->shape[1],
                  pixel = array_bytes(pixels) / (rows * columns);
     const char *stored = pixels->data;

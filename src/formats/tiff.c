@@ -76,8 +76,9 @@ static ElementType sample_type(TIFF *tiff) {
               bits = short_tag(tiff, TIFFTAG_BITSPERSAMPLE, 1);
     const int kind = format == SAMPLEFORMAT_UINT ? 'u' : (format == SAMPLEFORMAT_INT ? 'i' : 'f');
     ElementType type = 0;
-    while (type < TYPE_COUNT && (format > SAMPLEFORMAT_IEEEFP || *ELEMENTS[type].numpy_code != kind ||
-                                 8 * ELEMENTS[type].size != bits))
+    while (type < TYPE_COUNT &&
+           (format > SAMPLEFORMAT_IEEEFP || *ELEMENTS[type].numpy_code != kind ||
+            8 * ELEMENTS[type].size != bits))
         type++;
     return type;
 }
@@ -95,15 +96,18 @@ static bool read_blocks(Context *context, TIFF *tiff, const Array *pixels) {
                  part = planar ? pixel / channels : pixel;
     TRY(height > 0 && width > 0 && height <= MAX_PICTURE_SIDE && width <= MAX_PICTURE_SIDE &&
         height * width <= MAX(4 * rows * columns, 1U << 22));
-    char *block = NEW(&scratch, char, height *width *part);
+    char *block = NEW(&scratch, char, height * width * part);
     TRY(block);
     for (size_t plane = 0; plane < pixel / part; plane++)
         for (size_t top = 0; top < rows; top += height)
             for (size_t left = 0; left < columns; left += width) {
                 const size_t used = MIN(height, rows - top), length = MIN(width, columns - left);
                 const tmsize_t size = (tmsize_t)(used * width * part);
-                TRY(size == (tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane), block, size)
-                                   : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block, size)));
+                TRY(size ==
+                    (tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, left, top, 0, plane),
+                                                 block, size)
+                           : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, top, plane), block,
+                                                  size)));
                 for (size_t row = 0; row < used; row++) {
                     char *to = (char *)pixels->data + ((top + row) * columns + left) * pixel;
                     const char *from = block + row * width * part;

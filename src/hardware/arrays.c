@@ -21,6 +21,11 @@ static bool write_arrays(const Package *package) {
                      "%s holds the run's tensors under their own names. Phases are radians of "
                      "added delay, from 0 to below 2 pi.",
                      FILE_NAME);
+    if (model_features(model) && model->spec.format > 1)
+        package_instruct(package,
+                         "Each input is (feature - input.offset) * input.scale, or 0 where the "
+                         "feature is missing, and a last input of 1 is the bias. The manifest's "
+                         "shapes name the columns.");
     return npz_write(model->context, path, file.tensors, file.count);
 }
 

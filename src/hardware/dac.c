@@ -1,5 +1,5 @@
 // The tables that drive a chip's heaters and set its ports.
-#include "hardware/package.h"
+#include "hardware/inputs.h"
 #include "mesh/blocks.h"
 #include "mesh/heater_table.h"
 
@@ -81,6 +81,7 @@ static bool write_tables(const Package *package) {
         package,
         "%s gives each wire's gain, and the sign that follows each factor: -1 is a phase of pi.",
         PORTS_FILE);
+    TRY(inputs_write(package));
     if (!*spec->control.gammas)
         return true;
     package_instruct(package, "The codes are for the one chip whose gammas are in %s.",
@@ -156,6 +157,7 @@ static bool read_tables(const Package *package) {
         (chip->heater_count == 0 || read_heaters(package->arena, chip, heaters)) &&
         read_ports(package->arena, chip, ports));
     TRY(!*chip->base.spec.control.gammas || gammas_read_file(chip, gammas));
+    TRY(inputs_read(package));
     // The tables hold no full-precision weights, so those that they build stand in.
     Blocks blocks;
     TRY(chip->base.ops->check_loaded(&chip->base) && blocks_create(package->arena, chip, &blocks));

@@ -1,5 +1,5 @@
 // A SAX netlist for each layer: taps share the inputs among the blocks and sum their outputs.
-#include "hardware/package.h"
+#include "hardware/inputs.h"
 #include "mesh/chip.h"
 
 #include <math.h>
@@ -155,6 +155,7 @@ static bool write_netlists(const Package *package) {
     package_instruct(
         package,
         "All parts are passive but the output amplifiers, which may be left to the electronics.");
+    TRY(inputs_write(package));
     const char *path = package_add(package, "models.py");
     return path && file_write_text(chip->base.context, path, SAX_MODELS);
 }

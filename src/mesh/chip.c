@@ -44,7 +44,7 @@ static void describe(const Model *model, json_t *result) {
 
 static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
     const Chip *chip = (Chip *)model;
-    TRY(file->tensors = NEW(arena, Tensor, 5 * (size_t)chip->layer_count));
+    TRY(file->tensors = NEW(arena, Tensor, 2 + 5 * (size_t)chip->layer_count));
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index];
         const BlockArrays arrays = chip_arrays(chip, index, model->state);
@@ -70,6 +70,13 @@ static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
             file->tensors[file->count++] = own[i];
         }
     }
+    for (int i = 0; chip->scaling.scales && i < 2; i++)
+        file->tensors[file->count++] =
+            (Tensor){.name = i ? "input.scale" : "input.offset",
+                     .array = {.type = TYPE_F32,
+                               .rank = 1,
+                               .shape = {model_features(model)},
+                               .data = i ? chip->scaling.scales : chip->scaling.offsets}};
     return true;
 }
 
@@ -84,6 +91,9 @@ static bool check_loaded(Model *model) {
                 return REFUSE(model->context, "sign.%d holds %g, not 1 or -1", index,
                               arrays.signs[i]);
     }
+    for (int i = 0; chip->scaling.scales && i < model_features(model); i++)
+        if (!isfinite(chip->scaling.offsets[i]) || !isfinite(chip->scaling.scales[i]))
+            return REFUSE(model->context, "the offset or scale of input %d is too large", i);
     float *phases = chip_section(chip, 0, SECTION_PHASES);
     for (size_t i = 0; i < chip->heater_count; i++) {
         if (!(chip->gammas[i] > 0))
@@ -115,11 +125,20 @@ bool chip_settle(Chip *chip) {
     return check_loaded(&chip->base);
 }
 
+static void copy_scaling(const Chip *chip, Scaling source) {
+    if (!chip->scaling.scales || !source.scales)
+        return;
+    const size_t bytes = model_features(&chip->base) * sizeof(float);
+    memcpy(chip->scaling.offsets, source.offsets, bytes);
+    memcpy(chip->scaling.scales, source.scales, bytes);
+}
+
 // On a chip with other gammas, each heater takes the code that comes nearest to its trained phase.
 static bool derive(Model *model, const Model *trained) {
     Chip *chip = (Chip *)model;
     const Chip *source = (const Chip *)trained;
     memcpy(model->state, trained->state, model->state_count * sizeof(float));
+    copy_scaling(chip, source->scaling);
     const Spec *spec = &model->spec, *old = &trained->spec;
     if (strcmp(spec->control.gammas, old->control.gammas) != 0 ||
         spec_was_set(spec, "control.gammas") > spec_was_set(old, "control.gammas"))
@@ -130,6 +149,24 @@ static bool derive(Model *model, const Model *trained) {
     return true;
 }
 
+// Changes the first layer's weights so that they do to this chip's inputs what they did to the
+// earlier chip's, which were scaled otherwise or not at all.
+static void rescale_weights(const Chip *chip, Scaling earlier) {
+    const ChipLayer *layer = &chip->layers[0];
+    const int features = layer->inputs - 1;
+    for (size_t row = 0; row < (size_t)layer->outputs; row++) {
+        float *weights = chip_section(chip, 0, SECTION_WEIGHTS) + row * layer->stride;
+        double bias = earlier.scales ? weights[features] : 0;
+        for (int i = 0; i < features; i++) {
+            const double slope = (double)weights[i] * (earlier.scales ? earlier.scales[i] : 1);
+            bias += slope * (chip->scaling.offsets[i] - (earlier.scales ? earlier.offsets[i] : 0));
+            weights[i] =
+                chip->scaling.scales[i] > 0 ? (float)(slope / chip->scaling.scales[i]) : weights[i];
+        }
+        weights[features] = (float)bias;
+    }
+}
+
 static bool start_from(Model *model, const Model *earlier_model) {
     const Chip *chip = (Chip *)model, *earlier = (const Chip *)earlier_model;
     if (earlier->layer_count != chip->layer_count)
@@ -137,14 +174,17 @@ static bool start_from(Model *model, const Model *earlier_model) {
                       chip->layer_count);
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index], *old = &earlier->layers[index];
-        if (old->inputs != layer->inputs || old->outputs != layer->outputs)
+        const bool gains_bias = index == 0 && chip->scaling.scales && !earlier->scaling.scales;
+        if (old->inputs + gains_bias != layer->inputs || old->outputs != layer->outputs)
             return REFUSE(model->context, "layer %d of that run is %d to %d, not %d to %d", index,
                           old->inputs, old->outputs, layer->inputs, layer->outputs);
         for (size_t row = 0; row < (size_t)layer->outputs; row++)
             memcpy(chip_section(chip, index, SECTION_WEIGHTS) + row * layer->stride,
                    chip_section(earlier, index, SECTION_WEIGHTS) + row * old->stride,
-                   layer->inputs * sizeof(float));
+                   old->inputs * sizeof(float));
     }
+    if (chip->scaling.scales)
+        rescale_weights(chip, earlier->scaling);
     return true;
 }
 
@@ -220,8 +260,9 @@ static bool lay_out(Arena *arena, Chip *chip, bool training) {
     for (int index = 0; index < chip->layer_count; index++) {
         ChipLayer *layer = &chip->layers[index];
         const int block = spec->mesh_layers[index].block;
-        const int inputs =
-            model_features(model) ? model_features(model) : spec->input.size * spec->input.size;
+        const int inputs = model_features(model)
+                               ? model_features(model) + (chip->scaling.scales != nullptr)
+                               : spec->input.size * spec->input.size;
         layer->inputs = index ? layer[-1].outputs : inputs;
         layer->outputs = spec->mesh_layers[index].outputs;
         layer->block_rows = divide_up(layer->outputs, block);
@@ -286,7 +327,12 @@ Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool
                    "at %d bits one step is %.3g V, past the %.3g V of 2 pi, so no code "
                    "but 0 is usable; lower v_max or raise bits",
                    spec->control.bits, chip->heater.volts_a_code, sqrt(2) * spec->control.v_pi));
-    TRY(settle_spec(model) && lay_out(arena, chip, training));
+    TRY(settle_spec(model));
+    if (model_features(model) && spec->format > 1) {
+        TRY(chip->scaling.offsets = NEW(arena, float, model_features(model)));
+        TRY(chip->scaling.scales = NEW(arena, float, model_features(model)));
+    }
+    TRY(lay_out(arena, chip, training));
     model->view = model->true_view = chip_view(VIEW_CHIP);
     model->outputs_ignore_task = true;
     model->usual_draws = 100;
@@ -300,6 +346,7 @@ Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool
         const Heater heater = chip_heater(chip, i);
         chip->top_phases[i] = (float)heater_phase(&heater, heater.top_code);
     }
+    copy_scaling(chip, shapes[0].scaling);
     start_weights(chip);
     return model;
 }

@@ -39,6 +39,7 @@ typedef struct {
     size_t heater_count;
     float *gammas, *top_phases;
     int *codes;
+    Scaling scaling; // of features; empty for images and in format 1
     int layer_count;
     ChipLayer layers[MAX_LAYERS];
     size_t section_start[SECTION_COUNT + 1];

@@ -61,6 +61,10 @@ void tile_backward(const Chip *chip, const float *weights, int count, Tile *tile
 }
 
 bool chip_prepare(const Model *model, Arena *arena, Samples *samples) {
+    const Scaling scaling = ((const Chip *)model)->scaling;
+    if (scaling.scales &&
+        samples->images.size[1] == model_features(model)) // so without its bias yet
+        return scaling_apply(arena, scaling, samples);
     return samples_resize(arena, samples, model->spec.input.size);
 }
 

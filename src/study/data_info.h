@@ -2,8 +2,9 @@
 #ifndef ONN_STUDY_DATA_INFO_H
 #define ONN_STUDY_DATA_INFO_H
 
+#include "data/reading.h"
 #include "formats/json.h"
 
-[[nodiscard]] json_t *data_info(Arena *arena, const char *name);
+[[nodiscard]] json_t *data_info(Arena *arena, const char *name, const Reading *reading);
 
 #endif

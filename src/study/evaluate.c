@@ -1,5 +1,6 @@
 #include "study/evaluate.h"
 
+#include "run/first_format.h"
 #include "run/task_data.h"
 #include "study/task_rule.h"
 
@@ -38,15 +39,17 @@ static json_int_t test_checksum(const Study *study) {
 static json_t *kept_score(Study *study, const View *view) {
     json_t *kept = run_recall(study->run, view->name);
     const json_t *checksum = json_object_get(kept, DATA_CHECKSUM);
-    if (!checksum || study->lacks_data)
+    if (!checksum)
         return kept;
-    if (load_data(study, NEED_TEST))
+    if (!study->lacks_data && load_data(study, NEED_TEST))
         return json_integer_value(checksum) == test_checksum(study) ? kept : nullptr;
     Context *context = study->arena->context;
-    TRY(context->status == STATUS_BAD_INPUT);
-    context_note(context,
-                 "giving the scores that the run has kept, since the data cannot be read: %s",
-                 context->message);
+    TRY(study->lacks_data || context->status == STATUS_BAD_INPUT);
+    TRY(!task_data_was_leaked(context, study->run->model, json_integer_value(checksum)));
+    if (!study->lacks_data)
+        context_note(context,
+                     "giving the scores that the run has kept, since the data cannot be read: %s",
+                     context->message);
     study->lacks_data = true;
     return kept;
 }
@@ -147,13 +150,11 @@ static json_t *score_other_data(Arena *arena, Model *model, const Override *data
     bool named[MAX_TASKS] = {};
     for (int i = 0; i < count; i++) {
         int task;
-        DataSet set;
+        Samples samples;
         TRY(spec_find_task(model->context, &model->spec, data[i].key, &task));
         TRY(!named[task] || REFUSE(model->context, "data is given twice for task %s", data[i].key));
         named[task] = true;
-        TRY(dataset_load(arena, data[i].value, NEED_TEST, &set));
-        Samples samples = set.test.count > 0 ? set.test : set.train;
-        TRY(task_data_fit(arena, model, task, &samples) || BLAME(model->context, "%s", set.source));
+        TRY(task_data_other(arena, model, task, data[i].value, &samples));
         TRY(query_create(arena, model, task, samples, &queries[i]));
     }
     TRY(queries_answer(model, &model->view, queries, count));
@@ -182,6 +183,31 @@ json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits) {
         json_object_set(result, "faithful", truth);
     }
     return result;
+}
+
+bool evaluate_vouch_for_data(Model *model, const json_t *scores) {
+    const int tasks = model->spec.task_count;
+    if (model->spec.format > 1 || model->shapes[0].checksums.train >= 0 || !scores ||
+        task_data_is_fixed(&model->spec))
+        return true;
+    SCOPED_ARENA(scratch, model->context);
+    Splits splits[MAX_TASKS];
+    if (!task_data_for_model(&scratch, model, NEED_ALL, splits))
+        return model->context->status == STATUS_BAD_INPUT;
+    DataChecksums checksums = splits_checksums(splits, tasks);
+    for (int task = 0; task < tasks; task++) {
+        const json_t *then = json_object_get(scores, model->spec.tasks[task].name);
+        Query query;
+        TRY(query_create(&scratch, model, task, splits[task].test, &query));
+        TRY(queries_answer(model, &model->view, &query, 1));
+        const Score now = query_score(model, &query);
+        if (now.samples != json_number_at(then, "samples") ||
+            fabs(now.accuracy - json_number_at(then, "accuracy")) * now.samples > 1.5)
+            checksums.train = CHECKSUM_OF_OTHER_DATA;
+    }
+    for (int task = 0; task < tasks; task++)
+        model->shapes[task].checksums = checksums;
+    return true;
 }
 
 json_t *evaluate_by_class(Arena *arena, Run *run) {

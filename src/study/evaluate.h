@@ -12,6 +12,10 @@
 // Test scores in every view. Unless `thorough`, only kept ones are finer than the true view.
 [[nodiscard]] json_t *audit(Arena *arena, Run *run, bool thorough);
 
+// An export of format 1 knows nothing of its data, so an imported model must repeat the manifest's
+// `scores` before a split by position is trusted. Leaves the verdict in the model's shapes.
+[[nodiscard]] bool evaluate_vouch_for_data(Model *model, const json_t *scores);
+
 // For each task of few enough classes, in the spec's view: its `confusion` counts,
 // [class][decision], and the mean of its `readings`, [class][output].
 [[nodiscard]] json_t *evaluate_by_class(Arena *arena, Run *run);

@@ -4,6 +4,14 @@
 #include "study/evaluate.h"
 #include "study/task_rule.h"
 
+bool predict_request(Arena *arena, const Model *model, const char *task_name,
+                     DataRequest *request) {
+    int task = 0;
+    TRY(!task_name || spec_find_task(model->context, &model->spec, task_name, &task));
+    *request = task_data_request(arena, model, task);
+    return true;
+}
+
 Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
                     const char *task_name) {
     Model *model = run->model;
@@ -24,7 +32,7 @@ Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
     size_t count = 0;
     for (int i = 0; i < set_count; i++) {
         TRY(query_create(arena, model, task, samples_of(sets[i], nullptr), &queries[i]));
-        TRY(task_data_fit(arena, model, task, &queries[i].samples) ||
+        TRY(task_data_check_inputs(model, task, &sets[i]) ||
             BLAME(model->context, "input %d", i + 1));
         count += (size_t)sets[i].count;
     }

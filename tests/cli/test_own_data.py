@@ -92,7 +92,9 @@ def test_every_lossless_form_gives_the_same_score(trained, tmp_path, form):
     plain = write_set(tmp_path / ".plain", shape=SHAPE, train=60, test=30)
     wanted, found = (optonn("data", "info", source) for source in (plain, path))
     assert (found["classes"], found["image_size"]) == (3, [8, 8])
-    assert found["splits"]["train"] == pytest.approx(wanted["splits"]["train"])
+    wanted, found = wanted["splits"]["train"], found["splits"]["train"]
+    assert found.pop("per_class") == wanted.pop("per_class")
+    assert found == pytest.approx(wanted)
     wanted, found = (optonn("eval", trained / "run", f"--data=first={s}") for s in (plain, path))
     assert found["tasks"]["first"] == pytest.approx(wanted["tasks"]["first"], rel=1e-6)
 

@@ -48,9 +48,9 @@ static bool read_with(Arena *arena, const char *reader, const char *path) {
     if (strcmp(reader, "export") == 0)
         return read_export(arena, path);
     if (strcmp(reader, "data") == 0)
-        return dataset_load(arena, path, NEED_ALL, &(DataSet){});
+        return dataset_load(arena, path, &(DataRequest){}, NEED_ALL, &(DataSet){});
     if (strcmp(reader, "image") == 0)
-        return images_read(arena, path, 0, &(Images){});
+        return images_read(arena, path, &(DataRequest){.side = 4}, &(Images){});
     if (strcmp(reader, "run") == 0)
         return run_open(arena, path, nullptr, 0, &run);
     return (response = NEW(arena, Response, 1)) && response_read(arena->context, path, response);

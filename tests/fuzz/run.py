@@ -24,6 +24,7 @@ def make_inputs(folder):
     optonn("train", folder / "mesh.yaml", "--out", folder / "mesh", "--set=train.epochs=1")
     for kind in "slm", "stl", "gds", "npz":
         keys = "--set=masks.index=1.5", "--set=masks.levels=4"
+        keys += "--set=slm.direction=rising", "--set=slm.bits=10"
         optonn("export", folder / "run", "--format", kind, "--out", folder / kind, *keys)
     optonn("export", folder / "mesh", "--format=dac", "--out", folder / "dac")
     write_set(folder / "idx", shape=(2, 2), train=6, test=3)
@@ -49,6 +50,7 @@ def make_inputs(folder):
         "tensors": ("run", "run", "run/model.safetensors"),
         "record": ("run", "run", "run/run.json"),
         "manifest": ("export", "slm", "slm/manifest.json"),
+        "grid": ("export", "slm", "slm/shared.0.csv"),
         "stl": ("export", "stl", "stl/shared.0.stl"),
         "gds": ("export", "gds", "gds/shared.0.gds"),
         "heaters": ("export", "dac", "dac/heaters.csv"),
