@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "formats/gds_records.h"
 
+#include <endian.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -48,9 +49,8 @@ typedef struct {
 
 static uint64_t get(const unsigned char *at, int bytes) {
     uint64_t value = 0;
-    while (bytes-- > 0)
-        value = value << 8 | *at++;
-    return value;
+    memcpy(&value, at, bytes);
+    return be64toh(value) >> (64 - 8 * bytes);
 }
 
 static double decode_real(const unsigned char *at) {
@@ -68,10 +68,13 @@ static double number_at(Record record, int index) {
 }
 
 static double complex point_at(Record record, int index) {
-    return number_at(record, 2 * index) + I * number_at(record, 2 * index + 1);
+    if (index >= record.size / 8)
+        return 0;
+    const unsigned char *at = record.data + 8 * index;
+    return (int32_t)get(at, 4) + I * (double)(int32_t)get(at + 4, 4);
 }
 
-static bool next_record(const GdsLayout *layout, size_t *at, Record *record) {
+static inline bool next_record(const GdsLayout *layout, size_t *at, Record *record) {
     const size_t left = layout->bytes.size - *at;
     const unsigned char *head = layout->bytes.data + *at;
     const size_t length = left >= 4 ? get(head, 2) : 0;

@@ -78,10 +78,11 @@ void outline_fill(Polygon polygon, const Lattice *lattice, SpanVisitor *visit, v
             crossings[crossed++] = creal(upper) + creal(edge) * (y - cimag(upper)) / cimag(edge) -
                                    creal(lattice->first);
         }
-        qsort(crossings, crossed, sizeof *crossings, compare_doubles);
+        if (crossed > 2) // a pair needs no sorting, and nearly every row has one
+            qsort(crossings, crossed, sizeof *crossings, compare_doubles);
         for (int i = 0; i + 1 < crossed; i += 2) {
-            const int first = line_from(lattice, 1, crossings[i]),
-                      end = line_from(lattice, 1, crossings[i + 1]);
+            const int first = line_from(lattice, 1, MIN(crossings[i], crossings[i + 1])),
+                      end = line_from(lattice, 1, MAX(crossings[i], crossings[i + 1]));
             if (first < end)
                 visit(user, row, first, end);
         }

@@ -152,12 +152,16 @@ static bool locate(Reader *reader) {
                   MAX(in_place, moved));
 }
 
+// Each pixel is read at its centre, and a quarter of a pixel toward two opposite corners.
+static const double SAMPLE_OFFSETS[] = {0, -0.25, 0.25};
+constexpr int SAMPLES = COUNT_OF(SAMPLE_OFFSETS);
+
 typedef struct {
     Reader *reader;
-    Lattice lattice;
-    uint8_t *depths;
+    Lattice lattices[SAMPLES];
+    uint8_t *depths[SAMPLES];
     const GdsShape *shape;
-    bool central;
+    int sample;
     double visits_left;
     int64_t overlap; // a pixel that two layers of a multilevel set cover, or negative
 } Sampling;
@@ -165,71 +169,70 @@ typedef struct {
 static void etch_span(void *user, int row, int first, int end) {
     Sampling *sampling = user;
     Reader *reader = sampling->reader;
+    const bool central = sampling->sample == 0;
     sampling->visits_left -= end - first;
     if (!is_etch(reader, sampling->shape)) {
-        if (sampling->central && !is_etch_layer(reader, reader->stray.layer)) {
+        if (central && !is_etch_layer(reader, reader->stray.layer)) {
             reader->stray = *sampling->shape;
             reader->has_stray = true;
         }
         return;
     }
     const int depth = mask_set_depth(reader->spec, sampling->shape->layer);
-    const int64_t start = (int64_t)row * sampling->lattice.size[1];
+    const int64_t start = (int64_t)row * reader->spec->optics.grid[1];
+    uint8_t *depths = sampling->depths[sampling->sample];
     for (int64_t i = start + first; i < start + end; i++) {
-        if (!mask_set_is_binary(reader->spec) && sampling->depths[i] &&
-            sampling->depths[i] != depth)
+        if (central && !mask_set_is_binary(reader->spec) && depths[i] && depths[i] != depth)
             sampling->overlap = i;
-        sampling->depths[i] |= (uint8_t)depth;
+        depths[i] |= (uint8_t)depth;
     }
 }
 
 static bool etch_shape(void *user, const GdsShape *shape) {
     Sampling *sampling = user;
     sampling->shape = shape;
-    outline_fill(shape->polygon, &sampling->lattice, etch_span, sampling);
+    for (sampling->sample = 0; sampling->sample < SAMPLES; sampling->sample++)
+        outline_fill(shape->polygon, &sampling->lattices[sampling->sample], etch_span, sampling);
     return sampling->visits_left >= 0 ||
            REFUSE(sampling->reader->context,
                   "its shapes cover the mask over a thousand times; merge them");
 }
 
-// Reads the depths at one place in each pixel: `offset` of a pixel down and right of its centre.
-static bool sample(Reader *reader, double offset, uint8_t *depths) {
-    const int *grid = reader->spec->optics.grid;
-    const size_t area = (size_t)grid[0] * grid[1];
-    Sampling sampling = {.reader = reader,
-                         .lattice = {.size = {grid[0], grid[1]},
-                                     .first = layout_point(reader, 0.5 + offset, 0.5 + offset),
-                                     .pitch = reader->spec->optics.pitch},
-                         .depths = memset(depths, 0, area),
-                         .central = offset == 0,
-                         .visits_left = 1e3 * (double)area,
-                         .overlap = -1};
-    TRY(gds_visit(reader->layout, etch_shape, &sampling));
-    return !sampling.central || sampling.overlap < 0 ||
-           REFUSE(reader->context,
-                  "two layers cover the pixel at row %d, column %d; those of a multilevel set must "
-                  "not overlap",
-                  (int)(sampling.overlap / grid[1]), (int)(sampling.overlap % grid[1]));
-}
-
 // The simulation knows only whole pixels, so it would flatter a pattern that lies across them.
-static bool check_on_grid(Reader *reader, const uint8_t *depths) {
-    SCOPED_ARENA(scratch, reader->context);
-    const size_t area = (size_t)reader->spec->optics.grid[0] * reader->spec->optics.grid[1];
-    uint8_t *beside = NEW(&scratch, uint8_t, area);
-    TRY(beside);
-    for (int side = -1; side <= 1; side += 2) {
-        TRY(sample(reader, side * 0.25, beside));
+static bool check_on_grid(const Sampling *sampling, size_t area) {
+    for (int sample = 1; sample < SAMPLES; sample++) {
         size_t split = 0;
         for (size_t i = 0; i < area; i++)
-            split += beside[i] != depths[i];
+            split += sampling->depths[sample][i] != sampling->depths[0][i];
         if (split > area / 5)
-            return REFUSE(reader->context,
+            return REFUSE(sampling->reader->context,
                           "edges cut through %zu of the %zu pixels; was the pattern moved without "
                           "its alignment marks?",
                           split, area);
     }
     return true;
+}
+
+static bool read_depths(Arena *arena, Reader *reader, uint8_t *depths) {
+    const int *grid = reader->spec->optics.grid;
+    const size_t area = (size_t)grid[0] * grid[1];
+    Sampling sampling = {
+        .reader = reader, .visits_left = 1e3 * SAMPLES * (double)area, .overlap = -1};
+    for (int sample = 0; sample < SAMPLES; sample++) {
+        const double inset = 0.5 + SAMPLE_OFFSETS[sample];
+        sampling.lattices[sample] = (Lattice){.size = {grid[0], grid[1]},
+                                              .first = layout_point(reader, inset, inset),
+                                              .pitch = reader->spec->optics.pitch};
+        TRY(sampling.depths[sample] = NEW(arena, uint8_t, area));
+    }
+    TRY(gds_visit(reader->layout, etch_shape, &sampling));
+    if (sampling.overlap >= 0)
+        return REFUSE(reader->context,
+                      "two layers cover the pixel at row %d, column %d; those of a multilevel set "
+                      "must not overlap",
+                      (int)(sampling.overlap / grid[1]), (int)(sampling.overlap % grid[1]));
+    memcpy(depths, sampling.depths[0], area);
+    return check_on_grid(&sampling, area);
 }
 
 // Other layers hold outlines and notes, unless an etch may have been moved to them.
@@ -257,9 +260,8 @@ static bool read_layout(Arena *arena, Reader *reader, Bytes bytes, const char *p
                         uint8_t *depths) {
     TRY(reader->layout = gds_open(arena, bytes));
     TRY(locate(reader));
-    TRY(sample(reader, 0, depths));
-    TRY(check_stray(reader, path));
-    return check_on_grid(reader, depths);
+    TRY(read_depths(arena, reader, depths));
+    return check_stray(reader, path);
 }
 
 bool mask_set_read(Context *context, const Spec *spec, const char *path, uint8_t *depths) {
