@@ -1,13 +1,11 @@
 // The optonn command: finds the subcommand, runs it, and prints its result or its error.
 #include "commands.h"
+#include "launcher.h"
 #include "progress.h"
 
 #include <errno.h>
-#include <limits.h>
-
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 enum { EXIT_INTERRUPTED = 130 };
@@ -51,17 +49,12 @@ static onn_status configure(onn_context *context, const Options *options) {
     return status;
 }
 
-// Open MPI's mpirun and Slurm's srun set one of these.
-static bool is_mpi_job() {
-    return getenv("OMPI_COMM_WORLD_SIZE") || getenv("PMIX_RANK") || getenv("PMI_RANK");
-}
-
 static int run_command(const Command *command, const Options *options) {
     Job job = {.options = options};
     Meter meter;
     int rank = 0, status = onn_context_create(&job.context);
-    if (status == ONN_OK && command->trains && is_mpi_job())
-        status = onn_context_join_mpi(job.context, &rank);
+    if (status == ONN_OK && command->trains)
+        status = launcher_join(job.context, &rank);
     if (status == ONN_OK)
         status = configure(job.context, options);
     if (status == ONN_OK) {
@@ -93,18 +86,6 @@ static int run_command(const Command *command, const Options *options) {
     return status;
 }
 
-// Idle OpenMP threads spin for milliseconds, which makes short steps several times slower once the
-// cores have other work. The runtime reads its settings before `main`, so the command starts again.
-static void restart_with_short_spins(char **arguments) {
-    char path[PATH_MAX];
-    const bool started_by_loader = getauxval(AT_BASE) == 0;
-    if (started_by_loader || getenv("GOMP_SPINCOUNT") || getenv("OMP_WAIT_POLICY") ||
-        !realpath("/proc/self/exe", path))
-        return;
-    setenv("GOMP_SPINCOUNT", "2000", 1);
-    execv(path, arguments);
-}
-
 static int dispatch(const Command *command, int count, char **arguments) {
     Options options;
     const bool parsed =
@@ -132,8 +113,6 @@ int main(int count, char **arguments) {
     const Command *command = count > 1 ? find_command(count, arguments, &words) : nullptr;
     const char *last = count > 1 ? arguments[count - 1] : "";
     if (command) {
-        if (command->trains)
-            restart_with_short_spins(arguments);
         status = dispatch(command, count - words, arguments + words);
     } else if (strcmp(last, "--version") == 0) {
         printf("optonn %s\n", onn_version());

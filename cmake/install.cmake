@@ -1,3 +1,9 @@
+# The command carries its own libgomp, so that cli/startup.c runs before that reads its settings.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  target_link_libraries(command PRIVATE -l:libgomp.a)
+  target_link_options(command PRIVATE LINKER:--as-needed)
+endif()
+
 # The Python wheel takes the command and the library; anything else gets the usual layout.
 if(SKBUILD)
   find_package(Python COMPONENTS Interpreter)

@@ -1,5 +1,5 @@
 # Loadable modules. Nothing else links CUDA or MPI.
-if(OPTONN_MPI AND NOT SKBUILD)
+if(OPTONN_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 if(MPI_C_FOUND)

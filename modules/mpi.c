@@ -3,6 +3,7 @@
 #include "base/team.h"
 
 #include <mpi.h>
+#include <sched.h>
 
 enum { LONGEST_MESSAGE = 1 << 24 }; // elements, since MPI counts in int and copies what it sums
 
@@ -32,18 +33,32 @@ static void leave(int status) {
     MPI_Finalize();
 }
 
+static int count_ranks_on_cores(MPI_Comm machine, int local_size) {
+    cpu_set_t own = {};
+    sched_getaffinity(0, sizeof own, &own);
+    int count = 0;
+    for (int rank = 0; rank < local_size; rank++) {
+        cpu_set_t shared = own;
+        MPI_Bcast(&shared, sizeof shared, MPI_BYTE, rank, machine);
+        CPU_AND(&shared, &shared, &own);
+        count += CPU_COUNT(&shared) > 0;
+    }
+    return MAX(1, count);
+}
+
 static void join(Team *team) {
     int started, provided;
     MPI_Comm machine;
     MPI_Initialized(&started);
     if (!started)
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    *team = (Team){.sum_floats = sum_floats, sum_doubles, broadcast, leave};
+    *team = (Team){.sum_floats = sum_floats, .sum_doubles = sum_doubles, .broadcast = broadcast, .leave = leave};
     MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &team->size);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &team->local_rank);
     MPI_Comm_size(machine, &team->local_size);
+    team->ranks_on_cores = count_ranks_on_cores(machine, team->local_size);
     MPI_Comm_free(&machine);
 }
 

@@ -1,14 +1,11 @@
 #include "api/call.h"
+#include "api/runtimes.h"
 #include "base/module.h"
 #include "base/numeric.h"
 #include "spec/quantity.h"
 
-#include <cblas.h>
-#include <omp.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <strings.h>
-#include <unistd.h>
 
 static_assert((int)ONN_FAILURE == (int)STATUS_FAILURE &&
                   (int)ONN_BAD_INPUT == (int)STATUS_BAD_INPUT &&
@@ -23,12 +20,14 @@ Call call_begin(onn_context *context) {
     const Call call = {
         context, {&context->inner, nullptr}, context->results, uselocale(context->c_locale)};
     context->results.newest = nullptr;
+    runtimes_enter(&context->inner);
     return call;
 }
 
 onn_status call_end(Call *call, bool succeeded) {
     arena_release(&call->scratch);
     arena_release(&call->earlier_results);
+    runtimes_leave();
     uselocale(call->callers_locale);
     return succeeded ? ONN_OK : (onn_status)call->context->inner.status;
 }
@@ -38,21 +37,8 @@ onn_status call_end_with_json(Call *call, const json_t *result, const char **jso
                                                                    json_dumps(result, 0), free))));
 }
 
-// A forked child would wait for ever on threads that it does not have.
-static void end_idle_threads() {
-    omp_pause_resource_all(omp_pause_soft);
-}
-
-static void prepare_process() {
-    pthread_atfork(end_idle_threads, nullptr, nullptr);
-#ifdef OPENBLAS_VERSION
-    openblas_set_num_threads(1); // it runs under our own threads
-#endif
-}
-
 onn_status onn_context_create(onn_context **context) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, prepare_process);
+    runtimes_prepare();
     const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
     onn_context *made = *context = c_locale ? calloc(1, sizeof *made) : nullptr;
     if (!made)
@@ -103,12 +89,12 @@ onn_status onn_context_join_mpi(onn_context *context, int *rank) {
     Context *inner = &context->inner;
     const TeamModule *module = module_load(inner, "mpi", "Open MPI");
     if (!module)
-        return call_end(&call, false);
+        return call_end(&call, BLAME(inner, "cannot share the work among ranks, so start only one"));
     module->join(&context->team);
     *rank = context->team.rank;
     inner->team = context->team.size > 1 ? &context->team : nullptr;
-    inner->threads =
-        MAX(1, MIN(inner->threads, (int)sysconf(_SC_NPROCESSORS_ONLN) / context->team.local_size));
+    if (!inner->threads_chosen)
+        inner->threads = usual_threads(context->team.ranks_on_cores, context->team.local_size);
     return call_end(&call, true);
 }
 

@@ -1,7 +1,9 @@
 #include "base/context.h"
 
+#include "base/cgroup.h"
 #include "base/numeric.h"
 
+#include <math.h>
 #include <omp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -22,8 +24,17 @@ bool isa_is_supported(Isa isa) {
     return isa == ISA_GENERIC;
 }
 
+int usual_threads(int ranks_on_cores, int ranks_on_machine) {
+    const int openmp_threads = MIN(omp_get_max_threads(), MAX_THREADS);
+    if (getenv("OMP_NUM_THREADS") && ranks_on_machine == 1)
+        return openmp_threads;
+    const double cores = fmin((double)omp_get_num_procs() / ranks_on_cores,
+                              ceil(cgroup_limits().cores) / ranks_on_machine);
+    return (int)fmax(1, fmin(openmp_threads, cores));
+}
+
 bool context_init(Context *context) {
-    *context = (Context){.threads = MIN(omp_get_max_threads(), MAX_THREADS)};
+    *context = (Context){.threads = usual_threads(1, 1)};
     const char *forced = getenv("OPTONN_ISA");
     const bool automatic = !forced || !*forced;
     for (int isa = ISA_COUNT - 1; isa >= 0; isa--) {

@@ -49,6 +49,8 @@ typedef struct {
 
 extern const char *const ISA_NAMES[ISA_COUNT];
 
+// One process's share of the cores that it is bound to, and of its cgroup's quota.
+int usual_threads(int ranks_on_cores, int ranks_on_machine);
 // Takes every core and the best kernel set, or the one that OPTONN_ISA names.
 [[nodiscard]] bool context_init(Context *context);
 bool isa_is_supported(Isa isa);

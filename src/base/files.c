@@ -4,7 +4,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static void close_descriptor(void *descriptor) {
     close(*(int *)descriptor);
@@ -70,11 +70,39 @@ bool file_read(Arena *arena, const char *path, double limit, Bytes *bytes) {
     return true;
 }
 
+bool file_checksum(Context *context, const char *path, uint32_t *checksum) {
+    SCOPED_ARENA(scratch, context);
+    Bytes bytes;
+    TRY(file_map(&scratch, path, &bytes));
+    *checksum = (uint32_t)crc32_z(*checksum, bytes.data, bytes.size);
+    return true;
+}
+
+bool files_are_equal(const char *first, const char *second) {
+    SCOPED_ARENA(scratch, &(Context){});
+    Bytes one, other;
+    TRY(file_map(&scratch, first, &one));
+    TRY(file_map(&scratch, second, &other));
+    return one.size == other.size && memcmp(one.data, other.data, one.size) == 0;
+}
+
+bool file_check_replaceable(Context *context, const char *path) {
+    struct stat status;
+    return lstat(path, &status) != 0 || S_ISREG(status.st_mode) ||
+           REFUSE(context, "cannot write %s: it is %s, not a regular file", path,
+                  S_ISLNK(status.st_mode)   ? "a link"
+                  : S_ISDIR(status.st_mode) ? "a folder"
+                                            : "a pipe or a device");
+}
+
 bool file_write(Context *context, const char *path, FileWriter writer, const void *content) {
     SCOPED_ARENA(scratch, context);
-    const char *partial = arena_format(&scratch, "%s.%ld.partial", path, (long)gettid());
+    TRY(file_check_replaceable(context, path));
+    const char *folder = path_parent(&scratch, path);
+    TRY(folder);
+    const char *partial = path_partial(&scratch, folder, "file");
     TRY(partial);
-    FILE *stream = fopen(partial, "wbe");
+    FILE *stream = fopen(partial, "wbxe");
     if (!stream)
         return FAIL(context, "cannot write %s: %s", path, strerror(errno));
     const bool produced = writer(context, stream, content);
@@ -97,6 +125,19 @@ static bool write_text(Context *, FILE *stream, const void *text) {
 
 bool file_write_text(Context *context, const char *path, const char *text) {
     return file_write(context, path, write_text, text);
+}
+
+static bool write_bytes(Context *, FILE *stream, const void *content) {
+    const Bytes *bytes = content;
+    fwrite(bytes->data, 1, bytes->size, stream);
+    return true;
+}
+
+bool file_copy(Context *context, const char *source, const char *target) {
+    SCOPED_ARENA(scratch, context);
+    Bytes bytes;
+    TRY(file_map(&scratch, source, &bytes));
+    return file_write(context, target, write_bytes, &bytes);
 }
 
 char *text_from_writer(Arena *arena, FileWriter writer, const void *content) {
@@ -125,6 +166,11 @@ bool path_exists(const char *path) {
     return access(path, F_OK) == 0;
 }
 
+bool path_is_taken(const char *path) {
+    struct stat status;
+    return lstat(path, &status) == 0;
+}
+
 bool path_is_folder(const char *path) {
     struct stat status;
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -136,15 +182,21 @@ bool paths_are_one_file(const char *first, const char *second) {
            one.st_ino == other.st_ino;
 }
 
+const char *path_parent(Arena *arena, const char *path) {
+    char *copy = arena_format(arena, "%s", path);
+    return copy ? dirname(copy) : nullptr;
+}
+
 char *path_absolute(Arena *arena, const char *path) {
     char *resolved = realpath(path, nullptr);
     if (resolved)
         return arena_adopt(arena, resolved, free);
     TRY((errno == ENOENT && *path && strcmp(path, ".") != 0) ||
         REFUSE(arena->context, "'%s': %s", path, strerror(errno)));
-    char *folder = arena_format(arena, "%s", path), *name = arena_format(arena, "%s", path);
+    const char *folder = path_parent(arena, path);
+    char *name = arena_format(arena, "%s", path);
     TRY(folder && name);
-    const char *parent = path_absolute(arena, dirname(folder));
+    const char *parent = path_absolute(arena, folder);
     TRY(parent);
     return arena_format(arena, "%s/%s", parent[1] ? parent : "", basename(name));
 }
@@ -175,9 +227,14 @@ static int is_visible(const struct dirent *entry) {
     return entry->d_name[0] != '.' && strcmp(entry->d_name, "__MACOSX") != 0;
 }
 
-bool folder_list(Arena *arena, const char *path, Listing *listing) {
+static int is_child(const struct dirent *entry) {
+    return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+static bool list_entries(Arena *arena, const char *path, int (*wanted)(const struct dirent *),
+                         Listing *listing) {
     struct dirent **entries;
-    const int count = scandir(path, &entries, is_visible, versionsort);
+    const int count = scandir(path, &entries, wanted, versionsort);
     if (count < 0)
         return REFUSE(arena->context, "%s: %s", path, strerror(errno));
     *listing = (Listing){count, NEW(arena, char *, count)};
@@ -191,41 +248,10 @@ bool folder_list(Arena *arena, const char *path, Listing *listing) {
     return whole;
 }
 
-static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
-    return remove(path);
+bool folder_list(Arena *arena, const char *path, Listing *listing) {
+    return list_entries(arena, path, is_visible, listing);
 }
 
-static void remove_folder(void *path) {
-    nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
-
-char *folder_draft(Arena *arena, const char *path) {
-    int length = (int)strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    char *draft = arena_format(arena, "%.*s.%ld.partial", length, path, (long)gettid());
-    TRY(draft);
-    remove_folder(draft); // left by a killed process with the same number
-    return folder_create(arena->context, draft) ? arena_adopt(arena, draft, remove_folder)
-                                                : nullptr;
-}
-
-static bool refuse_taken(Context *context, const char *path) {
-    return REFUSE(context, "cannot write '%s': it is in use; give a new or empty folder", path);
-}
-
-bool folder_check_free(Context *context, const char *path) {
-    SCOPED_ARENA(scratch, context);
-    Listing listing;
-    return (*path && (!path_exists(path) ||
-                      (folder_list(&scratch, path, &listing) && listing.count == 0))) ||
-           refuse_taken(context, path);
-}
-
-bool folder_publish(Context *context, const char *draft, const char *path) {
-    if (rename(draft, path) == 0)
-        return true;
-    if (errno == ENOTEMPTY || errno == EEXIST || errno == ENOTDIR || errno == EBUSY)
-        return refuse_taken(context, path);
-    return FAIL(context, "cannot write %s: %s", path, strerror(errno));
+bool folder_list_all(Arena *arena, const char *path, Listing *listing) {
+    return list_entries(arena, path, is_child, listing);
 }

@@ -1,27 +1,17 @@
 #include "base/memory.h"
 
+#include "base/cgroup.h"
+
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-static double cgroup_memory_limit() {
-    char text[32] = "";
-    FILE *file = fopen("/sys/fs/cgroup/memory.max", "re");
-    if (!file)
-        return INFINITY;
-    const double bytes = fgets(text, sizeof text, file) ? strtod(text, nullptr) : 0;
-    fclose(file);
-    return bytes > 0 ? bytes : INFINITY;
-}
 
 double memory_limit() {
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     struct rlimit address_space;
     if (getrlimit(RLIMIT_AS, &address_space) == 0)
         bytes = fmin(bytes, (double)address_space.rlim_cur);
-    return fmin(bytes, cgroup_memory_limit());
+    return fmin(bytes, cgroup_limits().bytes);
 }
 
 bool memory_check(Context *context, double bytes, const char *job, const char *advice) {

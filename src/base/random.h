@@ -53,8 +53,10 @@ static inline double random_poisson(RandomKey key, uint64_t index, double mean) 
     }
     int count = 0;
     double chance = exp(-mean), left = random_uniform(key, index) - chance;
-    for (; left > 0 && chance > 0; left -= chance)
+    while (left > 0 && chance > 0) {
         chance *= mean / ++count;
+        left -= chance;
+    }
     return count;
 }
 

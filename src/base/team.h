@@ -7,6 +7,7 @@
 struct Team {
     int rank, size;
     int local_rank, local_size; // on this machine
+    int ranks_on_cores;         // that are bound to any of this one's cores, with itself
     void (*sum_floats)(float *values, size_t count);
     void (*sum_doubles)(double *values, size_t count);
     void (*broadcast)(void *bytes, size_t size); // from rank 0
@@ -44,5 +45,8 @@ static inline void team_broadcast(const Context *context, void *bytes, size_t si
     if (context->team)
         context->team->broadcast(bytes, size);
 }
+
+// Refuses on every rank unless all give the same text. `subject` says what it describes.
+[[nodiscard]] bool team_agree(Context *context, const char *text, const char *subject);
 
 #endif

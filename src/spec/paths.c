@@ -25,7 +25,7 @@ int spec_paths(const Spec *spec, SpecPath paths[MAX_SPEC_PATHS]) {
 static bool write_folder(Context *, FILE *stream, const void *folder) {
     fprintf(stream, "%s: ", WRITTEN_IN);
     value_write_text(stream, folder);
-    fputs("  # to find the files that move together with this one\n", stream);
+    fputc('\n', stream);
     return true;
 }
 
