@@ -30,10 +30,10 @@ onn_status launcher_join(onn_context *context, int *rank) {
 
 void launcher_undo_default_binding() {
     const bool bound = NUMBER_IN("OMPI_MCA_orte_bound_at_launch") == 1;
-    const bool asked = NUMBER_IN("OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set",
-                                 "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_orte_rankfile",
-                                 "OMPI_MCA_rmaps_rank_file_path",
-                                 "OMPI_MCA_rmaps_base_mapping_policy") != UNSET;
+    const bool asked =
+        NUMBER_IN("OMPI_MCA_hwloc_base_binding_policy", "OMPI_MCA_hwloc_base_cpu_set",
+                  "OMPI_MCA_hwloc_base_cpu_list", "OMPI_MCA_orte_rankfile",
+                  "OMPI_MCA_rmaps_rank_file_path", "OMPI_MCA_rmaps_base_mapping_policy") != UNSET;
     if (!bound || asked || NUMBER_IN("OMPI_COMM_WORLD_SIZE") > 2)
         return;
     cpu_set_t all;

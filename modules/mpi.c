@@ -52,7 +52,10 @@ static void join(Team *team) {
     MPI_Initialized(&started);
     if (!started)
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    *team = (Team){.sum_floats = sum_floats, .sum_doubles = sum_doubles, .broadcast = broadcast, .leave = leave};
+    *team = (Team){.sum_floats = sum_floats,
+                   .sum_doubles = sum_doubles,
+                   .broadcast = broadcast,
+                   .leave = leave};
     MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &team->size);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);

@@ -89,7 +89,8 @@ onn_status onn_context_join_mpi(onn_context *context, int *rank) {
     Context *inner = &context->inner;
     const TeamModule *module = module_load(inner, "mpi", "Open MPI");
     if (!module)
-        return call_end(&call, BLAME(inner, "cannot share the work among ranks, so start only one"));
+        return call_end(&call,
+                        BLAME(inner, "cannot share the work among ranks, so start only one"));
     module->join(&context->team);
     *rank = context->team.rank;
     inner->team = context->team.size > 1 ? &context->team : nullptr;

@@ -3,8 +3,9 @@
 #include "base/numeric.h"
 #include "formats/table.h"
 #include "report/page.h"
+#include "run/own_files.h"
+#include "spec/describe.h"
 #include "study/evaluate.h"
-#include "sweep/sweep.h"
 #include "sweep/sweep_files.h"
 
 #include <math.h>
@@ -158,6 +159,32 @@ static bool write_classes(Arena *arena, const Page *page) {
     return true;
 }
 
+// What the sweep was made with, where that is not what the rest of the page shows.
+static bool write_sweep_origin(Arena *arena, const Page *page, const json_t *sweep) {
+    const Model *model = page->run->model;
+    json_t *keys = spec_describe(arena, &model->spec), *value;
+    json_t *changes = json_hold(arena, json_object());
+    TRY(keys && changes);
+    const char *key;
+    json_object_foreach(json_object_get(sweep, "keys"), key, value) {
+        if (!json_equal(value, json_object_get(keys, key)))
+            json_object_set(changes, key, value);
+    }
+    json_object_update(changes, json_object_get(sweep, "set"));
+    const char *list = described_list(arena, changes);
+    TRY(list);
+    const json_t *data = json_object_get(sweep, "data_crc32");
+    const json_t *scored = json_object_get(run_recall(page->run, model->view.name), "data_crc32");
+    const bool other_data = data && scored && !json_equal(data, scored);
+    const char *text =
+        arena_format(arena, "%s%s%s%s", *list ? "With " : "", list, *list ? ". " : "",
+                     other_data ? "On other test data than the scores above." : "");
+    TRY(text);
+    if (*text)
+        page_text(page, "p", text);
+    return true;
+}
+
 static bool write_sweeps(Arena *arena, const Page *page) {
     const char *folder = run_path(arena, page->run, SWEEPS_FOLDER);
     Listing files = {};
@@ -166,16 +193,19 @@ static bool write_sweeps(Arena *arena, const Page *page) {
         if (!path_ends_with(files.paths[i], ".json"))
             continue;
         const json_t *result = json_read(arena, files.paths[i]);
-        TRY(result);
-        if (json_number_at(result, "tensors_crc32") !=
-            page->run->tensor_checksum) // of an earlier model in this folder
+        // Passes over other files, and sweeps from before the tensors were edited.
+        if (!json_array_size(json_object_get(result, "points")) ||
+            json_number_at(result, "tensors_crc32") != page->run->stored_tensor_checksum)
             continue;
+        TRY(json_number_at(result, "format") <= SWEEP_FORMAT ||
+            REFUSE(arena->context, "%s needs a newer optonn", files.paths[i]));
         if (shown++ == 0)
             page_section(page, "Sweeps",
                          "Accuracy on the test data, over devices drawn from the noise.");
         Chart chart;
-        TRY(sweep_chart(arena, result, &chart) &&
-            page_chart(page, arena_format(arena, "sweep.%d", shown), &chart));
+        TRY(write_sweep_origin(arena, page, result));
+        TRY(sweep_chart(arena, result, &chart));
+        TRY(page_chart(page, arena_format(arena, "sweep.%d", shown), &chart));
     }
     return true;
 }
@@ -206,10 +236,19 @@ static bool write_page(Context *context, FILE *stream, const void *content) {
 }
 
 json_t *report(Arena *arena, Run *run) {
-    const Page page = {run, .folder = run_path(arena, run, "report")};
-    const char *path = run_path(arena, run, "report.html");
-    TRY(page.folder && path && folder_create(arena->context, page.folder) &&
-        file_write(arena->context, path, write_page, &page));
-    return json_hold(arena, json_pack("{s:o?, s:o?}", "report", json_string(path), "folder",
-                                      json_string(page.folder)));
+    Context *context = arena->context;
+    SCOPED_ARENA(scratch, context);
+    const char *draft = folder_scratch(&scratch, run->folder, REPORT_FOLDER);
+    TRY(draft);
+    const Page page = {.run = run, .folder = path_in(&scratch, draft, REPORT_FOLDER)};
+    const char *path = path_in(&scratch, draft, REPORT_FILE);
+    TRY(page.folder && path);
+    TRY(folder_create(context, page.folder));
+    TRY(file_write(context, path, write_page, &page));
+    TRY(run_lock(&scratch, run));
+    TRY(own_files_replace(context, run->folder, draft, NAME_LIST(REPORT_FOLDER, REPORT_FILE),
+                          USERS_FILE_REFUSES));
+    return json_hold(arena, json_pack("{s:o?, s:o?}", "report",
+                                      json_sprintf("%s/%s", run->folder, REPORT_FILE), "folder",
+                                      json_sprintf("%s/%s", run->folder, REPORT_FOLDER)));
 }

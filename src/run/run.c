@@ -3,14 +3,14 @@
 #include "base/team.h"
 #include "diffractive/network.h"
 #include "mesh/chip.h"
+#include "run/own_files.h"
+#include "run/replacement.h"
+#include "spec/paths.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <zlib.h>
-
-const char SPEC_FILE[] = "spec.yaml", MODEL_FILE[] = "model.safetensors",
-           RECORD_FILE[] = "run.json", HISTORY_FILE[] = "history.csv",
-           CHECKPOINT_FILE[] = "checkpoint.safetensors";
 
 Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training) {
     return (spec->family == FAMILY_MESH ? chip_create : diffractive_create)(arena, spec, shapes,
@@ -23,7 +23,7 @@ Model *model_derive(Arena *arena, const Model *trained, const Spec *spec) {
 }
 
 char *run_path(Arena *arena, const Run *run, const char *file) {
-    return arena_format(arena, "%s/%s", run->folder, file);
+    return path_in(arena, run->folder, file);
 }
 
 json_t *run_metadata(Arena *arena) {
@@ -66,7 +66,7 @@ static bool take_tensors(Run *run, const TensorFile *stored) {
     if (has_checksum(run, "header_crc32", stored->header_checksum) &&
         !has_checksum(run, "data_crc32", stored->data_checksum))
         return REFUSE(model->context, "the data does not match its checksum");
-    run->tensor_checksum = safetensors_data_checksum(&wanted);
+    run->stored_tensor_checksum = run->tensor_checksum = safetensors_data_checksum(&wanted);
     return model->ops->check_loaded(model);
 }
 
@@ -74,8 +74,9 @@ bool run_with_model(const Run *run, Model *model, Run *other) {
     SCOPED_ARENA(scratch, model->context);
     TensorFile tensors = {};
     TRY(model->ops->tensors(model, &scratch, &tensors));
-    *other =
-        (Run){run->arena, run->folder, model, run->record, safetensors_data_checksum(&tensors)};
+    *other = *run;
+    other->model = model;
+    other->tensor_checksum = safetensors_data_checksum(&tensors);
     return true;
 }
 
@@ -90,10 +91,26 @@ static bool read_model(Arena *arena, Run *run, const Spec *spec, const TaskShape
                                  "checkpoint with train --resume)");
 }
 
-bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run) {
+static bool read_spec(Run *run, const char *path, Spec *spec) {
+    SCOPED_ARENA(scratch, run->arena->context);
+    Spec *written = NEW(&scratch, Spec, 1);
+    TRY(written);
+    TRY(spec_read_as_written(scratch.context, path, written, spec));
+    TRY(file_checksum(scratch.context, path, &run->spec_file_checksum));
+    TRY(run->stated_paths = json_hold(run->arena, json_object()));
+    SpecPath stated[MAX_SPEC_PATHS], found[MAX_SPEC_PATHS];
+    spec_paths(written, stated);
+    for (int i = spec_paths(spec, found) - 1; i >= 0; i--)
+        if (strcmp(found[i].path, stated[i].path) != 0)
+            json_object_set_new(run->stated_paths, found[i].path, json_string(stated[i].path));
+    return true;
+}
+
+static bool read_run(Arena *arena, const char *folder, const Override *overrides, int count,
+                     Run *run) {
     Context *context = arena->context;
     SCOPED_ARENA(scratch, context);
-    *run = (Run){arena, .folder = arena_format(arena, "%s", folder)};
+    *run = (Run){.arena = arena, .folder = arena_format(arena, "%s", folder)};
     TRY(run->folder);
     const char *spec_path = run_path(&scratch, run, SPEC_FILE);
     const char *model_path = run_path(&scratch, run, MODEL_FILE);
@@ -106,7 +123,7 @@ bool run_open(Arena *arena, const char *folder, const Override *overrides, int c
         return REFUSE(context,
                       "%s is missing; finish the run with: optonn train %s --out %s --resume",
                       path_exists(model_path) ? record_path : model_path, spec_path, folder);
-    TRY(spec_read(context, spec_path, spec));
+    TRY(read_spec(run, spec_path, spec));
     *changed = *spec;
     for (int i = 0; i < count; i++)
         TRY(spec_set(context, changed, overrides[i].key, overrides[i].value, true));
@@ -121,37 +138,104 @@ bool run_open(Arena *arena, const char *folder, const Override *overrides, int c
     return derived && run_with_model(run, derived, run);
 }
 
-static bool write_record(const Run *run) {
-    if (!team_leads(run->arena->context))
-        return true;
-    SCOPED_ARENA(scratch, run->arena->context);
-    const char *path = run_path(&scratch, run, RECORD_FILE);
-    return path && json_write(scratch.context, path, run->record);
+// A replacement brings a new file.
+static ino_t model_file_number(const char *folder) {
+    char path[PATH_MAX];
+    struct stat status;
+    snprintf(path, sizeof path, "%s/%s", folder, MODEL_FILE);
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+// Readers take no lock, so they never hold up a training. One that a replacement overtook starts
+// again.
+bool run_open(Arena *arena, const char *folder, const Override *overrides, int count, Run *run) {
+    enum { ATTEMPTS = 5 };
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        const ino_t number = model_file_number(folder);
+        TRY(replacement_finish(arena->context, folder));
+        const bool opened = read_run(arena, folder, overrides, count, run);
+        if (!replacement_is_pending(folder) && model_file_number(folder) == number)
+            return opened;
+    }
+    return FAIL(arena->context, "%s keeps changing while it is read", folder);
+}
+
+// The record as it is now in the folder, unless that is another run's.
+static json_t *lock_and_reread(Arena *arena, const Run *run) {
+    const char *spec_path = run_path(arena, run, SPEC_FILE);
+    const char *record_path = run_path(arena, run, RECORD_FILE);
+    json_t *own = json_hold(arena, json_copy(run->record));
+    uint32_t spec_checksum = 0;
+    TRY(spec_path && record_path && own);
+    TRY(lock_for_writing(arena, run->folder));
+    json_t *record = json_read(arena, record_path);
+    TRY(record);
+    TRY(file_checksum(arena->context, spec_path, &spec_checksum));
+    json_object_set(own, "results", json_object_get(record, "results"));
+    TRY((json_equal(own, record) && spec_checksum == run->spec_file_checksum &&
+         !replacement_is_pending(run->folder)) ||
+        FAIL(arena->context, "%s was replaced or edited in the meantime", run->folder));
+    return record;
+}
+
+bool run_lock(Arena *arena, const Run *run) {
+    return lock_and_reread(arena, run);
+}
+
+static bool store_pictures(const Run *run) {
+    const Model *model = run->model;
+    SCOPED_ARENA(scratch, model->context);
+    const char *draft = folder_scratch(&scratch, run->folder, PICTURES_FOLDER);
+    TRY(draft);
+    TRY(!model->ops->draw || model->ops->draw(model, draft));
+    return own_files_replace(model->context, run->folder, draft, NAME_LIST(PICTURES_FOLDER),
+                             USERS_FILE_STAYS);
+}
+
+static bool store_files(Arena *arena, Run *run, TensorFile *file) {
+    const char *spec_path = run_path(arena, run, SPEC_FILE);
+    const char *model_path = run_path(arena, run, MODEL_FILE);
+    TRY(spec_path && model_path);
+    TRY(lock_for_writing(arena, run->folder));
+    run->spec_file_checksum = 0;
+    TRY(file_checksum(arena->context, spec_path, &run->spec_file_checksum));
+    TRY(store_pictures(run));
+    return safetensors_write(arena->context, model_path, file);
 }
 
 bool run_store_model(Run *run) {
     Model *model = run->model;
     SCOPED_ARENA(scratch, model->context);
     TensorFile file = {.metadata = run_metadata(&scratch)};
-    const char *path = run_path(&scratch, run, MODEL_FILE);
-    TRY(path && file.metadata && model->ops->tensors(model, &scratch, &file));
+    const char *record_path = run_path(&scratch, run, RECORD_FILE);
+    TRY(record_path && file.metadata);
+    TRY(model->ops->tensors(model, &scratch, &file));
     const bool leads = team_leads(model->context);
-    TRY(!leads || safetensors_write(model->context, path, &file));
-    run->tensor_checksum = file.data_checksum;
+    TRY(!leads || store_files(&scratch, run, &file));
+    run->stored_tensor_checksum = run->tensor_checksum = file.data_checksum;
     TRY(run->record =
             json_hold(run->arena, json_pack("{s:i, s:o, s:I, s:I, s:{}}", "format", RUN_FORMAT,
                                             "tasks", shapes_describe(model), "header_crc32",
                                             (json_int_t)file.header_checksum, "data_crc32",
                                             (json_int_t)file.data_checksum, "results")));
-    return write_record(run) &&
-           (!leads || !model->ops->draw || model->ops->draw(model, run->folder));
+    return !leads || json_write(model->context, record_path, run->record);
 }
 
+// With the paths that spec.yaml states, so that results stay kept when the project moves.
 static const char *result_key(Arena *arena, const Run *run, const char *name) {
-    const char *spec = spec_text(arena, &run->model->spec, TEXT_OF_SCORES);
+    Spec *spec = NEW(arena, Spec, 1);
     TRY(spec);
+    *spec = run->model->spec;
+    SpecPath paths[MAX_SPEC_PATHS];
+    for (int i = spec_paths(spec, paths) - 1; i >= 0; i--) {
+        const char *stated = json_text_at(run->stated_paths, paths[i].path);
+        if (*stated)
+            snprintf(paths[i].path, PATH_MAX, "%s", stated);
+    }
+    const char *text = spec_text(arena, spec, TEXT_OF_SCORES);
+    TRY(text);
     return arena_format(arena, "%s, tensors %08x, spec %08lx, device %d", name,
-                        run->tensor_checksum, crc32_z(0, (const Bytef *)spec, strlen(spec)),
+                        run->tensor_checksum, crc32_z(0, (const Bytef *)text, strlen(text)),
                         (int)arena->context->device);
 }
 
@@ -162,6 +246,17 @@ json_t *run_recall(const Run *run, const char *name) {
     return json_is_object(result) ? result : nullptr;
 }
 
+// Into the record as it is now, which other commands may have added to.
+static bool write_result(const Run *run, const char *key, json_t *result) {
+    SCOPED_ARENA(scratch, run->arena->context);
+    const char *path = run_path(&scratch, run, RECORD_FILE);
+    TRY(path);
+    json_t *record = lock_and_reread(&scratch, run);
+    TRY(record);
+    json_object_set(json_object_get(record, "results"), key, result);
+    return json_write(scratch.context, path, record);
+}
+
 bool run_keep(Run *run, const char *name, json_t *result) {
     Context *context = run->arena->context;
     SCOPED_ARENA(scratch, context);
@@ -169,7 +264,7 @@ bool run_keep(Run *run, const char *name, json_t *result) {
     TRY(key);
     json_object_set(json_object_get(run->record, "results"), key, result);
     // The result stands even where it cannot be kept, as in a read-only run.
-    if (!write_record(run))
+    if (team_leads(context) && !write_result(run, key, result))
         context_note(context, "the result was not kept: %s", context->message);
     return true;
 }

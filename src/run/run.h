@@ -2,11 +2,10 @@
 #ifndef ONN_RUN_RUN_H
 #define ONN_RUN_RUN_H
 
+#include "run/folder.h"
 #include "run/shapes.h"
 
 enum { RUN_FORMAT = 2 };
-
-extern const char SPEC_FILE[], MODEL_FILE[], RECORD_FILE[], HISTORY_FILE[], CHECKPOINT_FILE[];
 
 typedef struct {
     const char *key, *value;
@@ -18,6 +17,9 @@ typedef struct {
     Model *model;
     json_t *record; // run.json: the tasks' shapes, checksums, and kept results
     uint32_t tensor_checksum;
+    uint32_t stored_tensor_checksum; // before any override
+    uint32_t spec_file_checksum;
+    json_t *stated_paths; // for each path that followed a move, the one in spec.yaml; or nullptr
 } Run;
 
 [[nodiscard]] Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes,
@@ -33,7 +35,10 @@ typedef struct {
 // The same folder and kept results, for another model.
 [[nodiscard]] bool run_with_model(const Run *run, Model *model, Run *other);
 
-// Writes the model, its pictures and a new record.
+// Locks the folder for writing, and fails if the run there is no longer this one.
+[[nodiscard]] bool run_lock(Arena *arena, const Run *run);
+
+// Writes the model, its pictures and a new record, beside a spec.yaml that is already there.
 [[nodiscard]] bool run_store_model(Run *run);
 
 // The format version that stored tensor files carry, and its check.

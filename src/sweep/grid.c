@@ -57,7 +57,10 @@ static bool add_axis(Arena *arena, const Spec *spec, Override varied, Grid *grid
     for (const Axis *other = grid->axes; other < axis; other++)
         if (strcasecmp(axis->key, other->key) == 0)
             return REFUSE(context, "it is given twice");
-    if (path_ends_with(axis->key, ".data") || path_ends_with(axis->key, ".name"))
+    const bool reads_data = strncasecmp(axis->key, "tasks.", strlen("tasks.")) == 0 &&
+                            axis->effect == EFFECT_OPTICS &&
+                            strchr(axis->key + strlen("tasks."), '.');
+    if (reads_data || path_ends_with(axis->key, ".data") || path_ends_with(axis->key, ".name"))
         return REFUSE(context,
                       "the tasks must stay the same; to score other data, use eval --data");
     if (axis->effect == EFFECT_EXPORT)

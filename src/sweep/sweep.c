@@ -3,18 +3,16 @@
 #include "base/numeric.h"
 #include "base/team.h"
 #include "run/task_data.h"
+#include "spec/describe.h"
 #include "spec/quantity.h"
 #include "study/evaluate.h"
 #include "sweep/draws.h"
 #include "sweep/sweep_files.h"
-#include "train/trainer.h"
+#include "sweep/trained_runs.h"
 
-#include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
-
-const char SWEEPS_FOLDER[] = "sweeps";
 
 enum { MAX_DRAWS = 100000, MAX_DEVICES = 10000000, MAX_TRAININGS = 1000 };
 constexpr double USUAL_LOSS = 0.01;
@@ -28,6 +26,9 @@ typedef struct {
     TaskShape shapes[MAX_TASKS];
     DrawJob job;
     double above[MAX_TASKS];
+    uint32_t data_checksum; // of the test data
+    int format;             // of the runs trained so far, or zero
+    double *run_numbers;    // for each point that leads a training; the ranks add them up
 } Sweep;
 
 static bool read_thresholds(Arena *arena, Sweep *sweep) {
@@ -101,6 +102,9 @@ static bool plan(Arena *arena, Sweep *sweep) {
                    : task_data_load(arena, sweep->spec, NEED_ALL, splits, sweep->shapes));
     if (sweep->run)
         memcpy(sweep->shapes, sweep->run->model->shapes, sizeof sweep->shapes);
+    for (int task = 0; task < sweep->spec->task_count; task++)
+        sweep->data_checksum = samples_checksum(&splits[task].test, sweep->data_checksum);
+    TRY(sweep->run_numbers = NEW(arena, double, grid->point_count));
     for (int point = 0; point < grid->point_count; point++)
         TRY(check_point(context, sweep, point));
     return (sweep->job.scores =
@@ -108,43 +112,28 @@ static bool plan(Arena *arena, Sweep *sweep) {
                     (size_t)grid->point_count *(sweep->job.draws + 1) * sweep->job.tasks));
 }
 
-// Readable, and with a checksum of all that the content depends on.
-static const char *path_for(Arena *arena, const char *folder, const char *label,
-                            const char *identity) {
-    char *name = label && identity ? arena_format(arena, "%.100s", label) : nullptr;
-    TRY(name);
-    for (char *letter = name; *letter; letter++)
-        *letter = isalnum((unsigned char)*letter) || strchr("._=+-", *letter) ? *letter : '_';
-    return arena_format(arena, "%s/%s-%08lx", folder, name,
-                        crc32_z(0, (const Bytef *)identity, strlen(identity)));
-}
-
-// Also leaves the spec to train in `spec`.
-static const char *run_folder(Arena *arena, const Sweep *sweep, int point, Spec *spec) {
-    const Grid *grid = &sweep->grid;
-    *spec = *sweep->spec;
-    TRY(grid_apply(arena->context, grid, point, EFFECT_TRAINING, spec));
+static const char *run_label(Arena *arena, const Grid *grid, int point) {
     const char *label = "run";
     for (int axis = 0; label && axis < grid->axis_count; axis++)
         if (grid->axes[axis].effect == EFFECT_TRAINING)
             label = arena_format(arena, "%s+%s=%s", label, grid->axes[axis].key,
                                  grid_value(grid, axis, point));
-    return path_for(arena, sweep->request.folder, label, spec_text(arena, spec, TEXT_PLAIN));
+    return label;
 }
 
-static bool train_point(Arena *arena, const Sweep *sweep, int point, Run *run) {
+// The run is scored on its own test split, which its training is sure to have left out.
+static bool train_point(Arena *arena, Sweep *sweep, int point, Run *run) {
     Spec *spec = NEW(arena, Spec, 1);
-    const char *folder = spec ? run_folder(arena, sweep, point, spec) : nullptr;
-    TRY(folder);
-    if (run_open(arena, folder, nullptr, 0, run))
-        return true;
-    context_note(arena->context, "training %s", folder);
-    if (train(arena, spec, folder, START_RESUME))
-        return run_open(arena, folder, nullptr, 0, run);
-    if (arena->context->status == STATUS_INTERRUPTED)
-        context_set_error(arena->context, STATUS_INTERRUPTED,
-                          "interrupted; run the same sweep again to go on");
-    return false;
+    Splits *splits = NEW(arena, Splits, MAX_TASKS);
+    const char *label = run_label(arena, &sweep->grid, point);
+    uint32_t number;
+    TRY(spec && splits && label);
+    *spec = *sweep->spec;
+    TRY(grid_apply(arena->context, &sweep->grid, point, EFFECT_TRAINING, spec));
+    TRY(trained_run_get(arena, spec, sweep->request.folder, label, &sweep->format, run, &number));
+    sweep->run_numbers[point] = number;
+    sweep->job.splits = splits;
+    return task_data_for_model(arena, run->model, NEED_TEST, splits);
 }
 
 static bool score_run(Context *context, Sweep *sweep, int leader) {
@@ -181,41 +170,73 @@ static bool score_points(Context *context, Sweep *sweep) {
             (!sweep->trains || runs++ % ranks == rank))
             scored = score_run(context, sweep, point);
     context->team = team;
-    if (scored && team)
+    if (scored && team) {
         team->sum_doubles(sweep->job.scores,
                           (size_t)(draws_at(&sweep->job, points, 0) - sweep->job.scores));
+        team->sum_doubles(sweep->run_numbers, (size_t)points);
+    }
     return scored;
 }
 
-static bool describe_point(Context *context, const Sweep *sweep, int point, json_t *points) {
+static bool add_run_folder(Context *context, const Sweep *sweep, int point, json_t *result) {
     SCOPED_ARENA(scratch, context);
-    Spec *spec = NEW(&scratch, Spec, 1);
-    TRY(spec);
+    const char *label = run_label(&scratch, &sweep->grid, point);
+    TRY(label);
+    const int leader = grid_leader(&sweep->grid, point, EFFECT_TRAINING);
+    const char *folder =
+        sweep_path(&scratch, sweep->request.folder, label, (uint32_t)sweep->run_numbers[leader]);
+    TRY(folder);
+    json_object_set_new(result, "run", json_string(folder));
+    return true;
+}
+
+static json_t *describe_points(Arena *arena, const Sweep *sweep) {
+    Context *context = arena->context;
+    json_t *points = json_hold(arena, json_array());
+    Spec *spec = NEW(arena, Spec, 1);
+    TRY(points && spec);
     *spec = *sweep->spec;
-    const char *folder = sweep->trains ? run_folder(&scratch, sweep, point, spec) : "";
-    TRY(folder && grid_apply(context, &sweep->grid, point, EFFECT_OPTICS, spec) &&
-        grid_apply(context, &sweep->grid, point, EFFECT_READOUT, spec));
-    json_t *result = draws_describe(&sweep->job, point, spec);
-    if (sweep->trains)
-        json_object_set_new(result, "run", json_string(folder));
-    return json_array_append_new(points, result) == 0 || FAIL(context, "out of memory");
+    for (int point = 0; point < sweep->grid.point_count; point++) {
+        TRY(grid_apply(context, &sweep->grid, point, EFFECT_OPTICS, spec));
+        TRY(grid_apply(context, &sweep->grid, point, EFFECT_READOUT, spec));
+        json_t *result = draws_describe(&sweep->job, point, spec);
+        TRY(json_array_append_new(points, result) == 0 || FAIL(context, "out of memory"));
+        TRY(!sweep->trains || add_run_folder(context, sweep, point, result));
+    }
+    return points;
+}
+
+// All that the result comes from, but for the varied keys.
+static json_t *describe_origin(Arena *arena, const Sweep *sweep) {
+    json_t *set = spec_describe_set(arena, sweep->spec), *keys = spec_describe(arena, sweep->spec);
+    TRY(set && keys);
+    const json_int_t tensors = sweep->run ? sweep->run->stored_tensor_checksum : 0;
+    return json_hold(arena, json_pack("{s:i, s:I, s:I, s:O, s:O}", "format", SWEEP_FORMAT,
+                                      "tensors_crc32", tensors, "data_crc32",
+                                      (json_int_t)sweep->data_checksum, "set", set, "keys", keys));
+}
+
+// A mesh's tensors follow its table of gammas, which each rank reads for itself.
+static bool agree_on_job(Context *context, const Sweep *sweep, const json_t *origin) {
+    SCOPED_ARENA(scratch, context);
+    const SweepRequest *request = &sweep->request;
+    const char *text = arena_adopt(&scratch, json_dumps(origin, 0), free);
+    for (int i = 0; text && i < request->varied_count; i++)
+        text = arena_format(&scratch, "%s %s=%s", text, request->varied[i].key,
+                            request->varied[i].value);
+    TRY(text);
+    TRY(text = arena_format(&scratch, "%s %d %s %s %d %u", text, request->draws,
+                            request->above ? request->above : "", request->folder,
+                            (int)context->device, sweep->run ? sweep->run->tensor_checksum : 0));
+    return team_agree(context, text, "their command, run, data or options");
 }
 
 static bool save(Arena *arena, const Sweep *sweep, json_t *result) {
     const SweepRequest *request = &sweep->request;
-    const char *label = "", *identity = spec_text(arena, sweep->spec, TEXT_PLAIN);
-    for (const Override *axis = request->varied;
-         label && identity && axis < request->varied + request->varied_count; axis++) {
-        label = arena_format(arena, "%s%s%s", label, *label ? "+" : "", axis->key);
-        identity = arena_format(arena, "%s\n%s", identity, axis->value);
-    }
-    TRY(identity);
-    identity =
-        arena_format(arena, "%s\n%d %s %.0f", identity, sweep->job.draws,
-                     request->above ? request->above : "", json_number_at(result, "tensors_crc32"));
-    const char *stem = path_for(arena, request->folder, label, identity);
-    return stem && folder_create(arena->context, request->folder) &&
-           sweep_files_write(arena, stem, result);
+    const char *label = "";
+    for (int i = 0; i < request->varied_count; i++)
+        TRY(label = arena_format(arena, "%s%s%s", label, i ? "+" : "", request->varied[i].key));
+    return sweep_files_write(arena, sweep->run, request->folder, label, result);
 }
 
 json_t *sweep(Arena *arena, const Spec *spec, Run *run, SweepRequest request) {
@@ -224,17 +245,17 @@ json_t *sweep(Arena *arena, const Spec *spec, Run *run, SweepRequest request) {
     TRY(folder_chosen || run ||
         REFUSE(context, "a sweep of a spec trains runs; name their folder with --out"));
     TRY(folder_chosen || (request.folder = run_path(arena, run, SWEEPS_FOLDER)));
-    Sweep work = {request, spec, run, .trains = !run};
-    work.job = (DrawJob){&work.grid, request.draws, .tasks = spec->task_count};
-    json_t *points = json_hold(arena, json_array());
-    TRY(points && plan(arena, &work) &&
-        (!folder_chosen || folder_create(context, request.folder)) && score_points(context, &work));
-    for (int point = 0; point < work.grid.point_count; point++)
-        TRY(describe_point(context, &work, point, points));
-    json_t *result =
-        json_hold(arena, json_pack("{s:i, s:I, s:O}", "format", SWEEP_FORMAT, "tensors_crc32",
-                                   (json_int_t)(run ? run->tensor_checksum : 0), "points", points));
+    Sweep work = {.request = request, .spec = spec, .run = run, .trains = !run};
+    work.job = (DrawJob){.grid = &work.grid, .draws = request.draws, .tasks = spec->task_count};
+    TRY(plan(arena, &work));
+    json_t *result = describe_origin(arena, &work);
     TRY(result);
+    TRY(agree_on_job(context, &work, result));
+    TRY(!folder_chosen || folder_create(context, request.folder));
+    TRY(score_points(context, &work));
+    json_t *points = describe_points(arena, &work);
+    TRY(points);
+    json_object_set(result, "points", points);
     // The result stands even where it cannot be kept, as in a read-only run.
     if (team_leads(context) && !save(arena, &work, result)) {
         TRY(!folder_chosen);

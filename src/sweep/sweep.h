@@ -5,8 +5,6 @@
 
 #include "run/run.h"
 
-extern const char SWEEPS_FOLDER[];
-
 typedef struct {
     const Override *varied;
     int varied_count;

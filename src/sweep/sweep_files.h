@@ -3,12 +3,18 @@
 #define ONN_SWEEP_SWEEP_FILES_H
 
 #include "formats/chart.h"
-#include "formats/json.h"
+#include "run/run.h"
 
-enum { SWEEP_FORMAT = 1 };
+enum { SWEEP_FORMAT = 2 };
 
-// Writes <stem>.json, .csv and .svg, and lists them in the result.
-[[nodiscard]] bool sweep_files_write(Arena *arena, const char *stem, json_t *result);
+// "<folder>/<label>-<number in hex>", with a label that is harmless as a file name.
+[[nodiscard]] char *sweep_path(Arena *arena, const char *folder, const char *label,
+                               uint32_t number);
+
+// Writes JSON, CSV and SVG files that are named after the label and the result itself, and lists
+// them in the result. They become the own files of `run`, which may be nullptr, if they lie in it.
+[[nodiscard]] bool sweep_files_write(Arena *arena, const Run *run, const char *folder,
+                                     const char *label, json_t *result);
 
 // Mean accuracy and its spread against the key with the most values.
 [[nodiscard]] bool sweep_chart(Arena *arena, const json_t *result, Chart *chart);

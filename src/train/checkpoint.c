@@ -29,10 +29,12 @@ bool checkpoint_write(const Run *run, TrainingState *state) {
     TensorFile file = {TENSOR_COUNT, tensors, .metadata = run_metadata(&scratch)};
     const char *path = run_path(&scratch, run, CHECKPOINT_FILE);
     const char *history = arena_adopt(&scratch, json_dumps(state->history, JSON_COMPACT), free);
-    TRY(path && history && file.metadata);
+    const char *origin = arena_adopt(&scratch, json_dumps(state->origin, JSON_COMPACT), free);
+    TRY(path && history && origin && file.metadata);
     const char *checksum = checksum_text(&scratch, &file, history);
     TRY(checksum);
     json_object_set_new(file.metadata, "history", json_string(history));
+    json_object_set_new(file.metadata, "origin", json_string(origin));
     json_object_set_new(file.metadata, "crc32", json_string(checksum));
     return safetensors_write(scratch.context, path, &file);
 }
@@ -51,6 +53,9 @@ static bool take_state(Arena *scratch, Run *run, const TensorFile *stored, Train
                 : nullptr;
     if (!checksum || !found || strcmp(checksum, found) != 0)
         return REFUSE(context, "the data does not match its checksum");
+    const char *origin = safetensors_text(stored, "origin");
+    TRY((state->origin = json_hold(run->arena, json_loads(origin ? origin : "{}", 0, nullptr))) ||
+        REFUSE(context, "its record of the spec is not JSON"));
     return (state->history = json_hold(run->arena, json_loads(history, 0, nullptr)));
 }
 

@@ -17,6 +17,9 @@ typedef struct {
     float *mean, *mean_square;
     Tally tallies[MAX_TASKS]; // since the last row of the history
     json_t *history;          // lines of history.csv
+    // What training follows beside its samples: the spec's `keys`, and checksums of the `inputs`
+    // and of the model that it started `from`. Empty in a checkpoint of format 1.
+    json_t *origin;
 } TrainingState;
 
 // Both include the model's own state.

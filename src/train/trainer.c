@@ -3,12 +3,18 @@
 #include "backend/cpu/kernel_set.h"
 #include "base/numeric.h"
 #include "base/team.h"
+#include "hardware/panel.h"
+#include "run/replacement.h"
 #include "run/task_data.h"
+#include "spec/describe.h"
 #include "study/evaluate.h"
 #include "train/history.h"
+#include "train/origin.h"
 
 #include <omp.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 constexpr double SECONDS_BETWEEN_CHECKPOINTS = 20;
 constexpr double LEAST_SECONDS_BETWEEN_CHECKPOINTS = 0.5;
@@ -25,6 +31,7 @@ typedef struct {
     Pick *picks;
     float *gradient;
     double checkpoint_time;
+    bool finished; // before this command began, so its files are left alone
 } Trainer;
 
 static bool save_progress(Trainer *trainer) {
@@ -198,18 +205,28 @@ static bool prepare(Arena *arena, Trainer *trainer) {
     TRY(trainer->gradient = NEW(arena, float, model->parameter_count + TOTALS));
     TRY(state->mean = NEW(arena, float, model->parameter_count));
     TRY(state->mean_square = NEW(arena, float, model->parameter_count));
+    TRY(state->origin = origin_describe(arena, model));
     return (state->history = json_hold(arena, json_array()));
 }
 
-static bool resume(Trainer *trainer) {
+static bool read_checkpoint(Trainer *trainer, StartMode mode) {
     Context *context = trainer->run.model->context;
     const Counters now = trainer->state.counters, *then = &trainer->state.counters;
+    json_t *origin = trainer->state.origin;
     TRY(checkpoint_read(&trainer->run, &trainer->state));
+    TRY(origin_check(context, trainer->state.origin, origin, mode) ||
+        BLAME(context, "cannot resume %s", trainer->run.folder));
     if (then->data_checksum != now.data_checksum || then->step < 0 ||
         then->step > trainer->total_steps)
         return REFUSE(context,
                       "cannot resume %s: its checkpoint was made with other data or another spec",
                       trainer->run.folder);
+    return true;
+}
+
+static void take_checkpoints_threads(Trainer *trainer) {
+    Context *context = trainer->run.model->context;
+    const Counters *then = &trainer->state.counters;
     if (!context->threads_chosen && then->threads >= 1 && then->threads < context->threads)
         context->threads = (int)then->threads;
     context_note(context, "resuming at step %lld of %lld%s", (long long)then->step,
@@ -218,7 +235,6 @@ static bool resume(Trainer *trainer) {
                      ? ""
                      : ", with another number of threads, so the last bits will differ");
     trainer->state.counters.threads = context->threads;
-    return true;
 }
 
 static bool start_from_earlier(Model *model) {
@@ -231,52 +247,138 @@ static bool start_from_earlier(Model *model) {
            (spec_blame(model->context, &model->spec, "train.from"), false);
 }
 
+// The stored model may have been edited since, so it is the one to score.
+static bool open_finished(Arena *arena, Trainer *trainer) {
+    Run finished;
+    TRY(run_open(arena, trainer->run.folder, nullptr, 0, &finished));
+    trainer->run = finished;
+    context_note(arena->context, "%s is already finished, and stays as it is", finished.folder);
+    return true;
+}
+
 static bool take_folder(Arena *arena, Trainer *trainer, StartMode mode) {
-    const Run *run = &trainer->run;
-    const char *checkpoint = run_path(arena, run, CHECKPOINT_FILE);
-    TRY(checkpoint);
-    if (*run->model->spec.train.from && !(mode == START_RESUME && path_exists(checkpoint)))
-        TRY(start_from_earlier(run->model));
-    return claim_folder(arena, run, mode) &&
-           (path_exists(checkpoint) ? resume(trainer) : save_progress(trainer));
+    Run *run = &trainer->run;
+    const Spec *spec = &run->model->spec;
+    const bool starts = mode == START_NEW || mode == START_OVERWRITE;
+    TRY(!starts || !*spec->train.from || start_from_earlier(run->model));
+    TRY(run->folder = claim_folder(arena, run->folder, mode, spec));
+    if (!folder_holds(run->folder, CHECKPOINT_FILE)) {
+        TRY(starts || !*spec->train.from || start_from_earlier(run->model));
+        TRY(folder_write_spec(arena->context, run->folder, spec));
+        return save_progress(trainer);
+    }
+    TRY(read_checkpoint(trainer, mode));
+    trainer->finished = open_finished(arena, trainer);
+    if (trainer->finished)
+        return true;
+    take_checkpoints_threads(trainer);
+    return folder_write_spec(arena->context, run->folder, spec); // its data may have moved
 }
 
 // The other ranks need not see the leader's folder.
-static bool follow_leader(Trainer *trainer) {
+static void follow_leader(Trainer *trainer) {
     const Model *model = trainer->run.model;
     Context *context = model->context;
     TrainingState *state = &trainer->state;
-    const int64_t own_checksum = state->counters.data_checksum;
     team_broadcast(context, &state->counters, sizeof state->counters);
-    TRY(state->counters.data_checksum == own_checksum ||
-        REFUSE(context, "this rank's data differs from the first rank's"));
     team_broadcast(context, state->tallies, sizeof state->tallies);
     team_broadcast(context, model->state, model->state_count * sizeof(float));
     team_broadcast(context, state->mean, model->parameter_count * sizeof(float));
     team_broadcast(context, state->mean_square, model->parameter_count * sizeof(float));
+}
+
+// A model that is already there did not open. It may be one that was edited, so it is not lost.
+static bool store_model(Run *run) {
+    SCOPED_ARENA(scratch, run->arena->context);
+    const char *path = run_path(&scratch, run, MODEL_FILE), *copy = nullptr;
+    TRY(path);
+    if (team_leads(scratch.context) && path_exists(path))
+        TRY(copy = file_keep_copy(&scratch, path));
+    TRY(run_store_model(run));
+    if (copy && files_are_equal(copy, path))
+        unlink(copy);
+    else if (copy)
+        context_note(scratch.context, "%s is rebuilt, and what it held is kept as %s", path, copy);
     return true;
 }
 
-static json_t *train_and_score(Arena *arena, const Spec *spec, const char *folder, StartMode mode) {
-    const double start = omp_get_wtime();
-    TaskShape shapes[MAX_TASKS];
-    Trainer *trainer = NEW(arena, Trainer, 1);
-    const bool leads = team_leads(arena->context);
-    TRY(trainer && (!leads || claim_check(arena->context, folder, mode)));
-    TRY(task_data_load(arena, spec, NEED_ALL, trainer->splits, shapes));
+static json_t *finish_training(Arena *arena, Trainer *trainer) {
     Run *run = &trainer->run;
-    *run = (Run){arena, folder, .model = model_create(arena, spec, shapes, true)};
-    TRY(run->model && prepare(arena, trainer) && (!leads || take_folder(arena, trainer, mode)) &&
-        follow_leader(trainer));
+    follow_leader(trainer);
     trainer->checkpoint_time = omp_get_wtime();
     TRY(run_stages(trainer));
-    TRY((!run->model->ops->finish || run->model->ops->finish(run->model)) && run_store_model(run));
-    json_t *result = evaluate_as_built(arena, run, trainer->splits);
+    TRY(!run->model->ops->finish || run->model->ops->finish(run->model));
+    TRY(store_model(run));
+    return evaluate_as_built(arena, run, trainer->splits);
+}
+
+// Only the first rank has the run, so the others get no scores.
+static json_t *score_finished(Arena *arena, Trainer *trainer) {
+    Context *context = arena->context;
+    if (!team_leads(context))
+        return json_hold(arena, json_object());
+    const Team *team = context->team;
+    context->team = nullptr;
+    json_t *result = evaluate_as_built(arena, &trainer->run, nullptr);
+    context->team = team;
+    return result;
+}
+
+static bool agree_on_arguments(Context *context, const Spec *spec, const char *folder,
+                               StartMode mode) {
+    SCOPED_ARENA(scratch, context);
+    json_t *keys = spec_describe(&scratch, spec);
+    TRY(keys);
+    const char *list = arena_adopt(&scratch, json_dumps(keys, 0), free);
+    TRY(list);
+    const char *text =
+        arena_format(&scratch, "train %s %d %d %s", folder, (int)mode, (int)context->device, list);
+    TRY(text);
+    return team_agree(context, text, "their command, spec or options");
+}
+
+static bool agree_on_data(Context *context, const Trainer *trainer) {
+    if (!context->team)
+        return true;
+    uint32_t checksum = (uint32_t)json_number_at(trainer->state.origin, "inputs");
+    for (int task = 0; task < trainer->run.model->spec.task_count; task++)
+        checksum = samples_checksum(&trainer->splits[task].test, checksum);
+    char text[64];
+    snprintf(text, sizeof text, "%lld %u", (long long)trainer->state.counters.data_checksum,
+             checksum);
+    return team_agree(context, text, "their data");
+}
+
+static json_t *train_and_score(Arena *arena, const Spec *asked, const char *folder,
+                               StartMode mode) {
+    Context *context = arena->context;
+    const double start = omp_get_wtime();
+    const bool leads = team_leads(context);
+    Trainer *trainer = NEW(arena, Trainer, 1);
+    Spec *spec = NEW(arena, Spec, 1);
+    TRY(trainer && spec);
+    *spec = *asked;
+    TRY(agree_on_arguments(context, spec, folder, mode));
+    TRY(panel_check_before_training(context, spec));
+    TRY(!leads || claim_check(context, folder, mode, spec));
+    team_broadcast(context, &spec->format, sizeof spec->format);
+    TaskShape shapes[MAX_TASKS];
+    TRY(task_data_load(arena, spec, NEED_ALL, trainer->splits, shapes));
+    Run *run = &trainer->run;
+    *run = (Run){.arena = arena, .folder = folder};
+    TRY(run->model = model_create(arena, spec, shapes, true));
+    TRY(prepare(arena, trainer));
+    TRY(agree_on_data(context, trainer));
+    TRY(!leads || take_folder(arena, trainer, mode));
+    team_broadcast(context, &trainer->finished, sizeof trainer->finished);
+    json_t *result = (trainer->finished ? score_finished : finish_training)(arena, trainer);
     TRY(result);
+    TRY(strcmp(run->folder, folder) == 0 || replacement_commit(context, folder));
     const double samples = (double)trainer->total_steps * spec->train.batch;
     json_object_set_new(result, "steps", json_integer(trainer->total_steps));
-    json_object_set_new(result, "samples_per_second",
-                        json_real(samples > 0 ? samples / trainer->state.seconds : 0));
+    json_object_set_new(
+        result, "samples_per_second",
+        json_real(trainer->state.seconds > 0 ? samples / trainer->state.seconds : 0));
     json_object_set_new(result, "seconds", json_real(omp_get_wtime() - start));
     json_object_set_new(result, "kernels",
                         json_string(arena->context->device == DEVICE_CUDA

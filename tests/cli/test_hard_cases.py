@@ -58,9 +58,10 @@ def test_training_resumes_after_a_fault_in_each_write(tmp_path, fault):
 def test_other_writes_are_whole_or_absent(run, tmp_path, fault, kind):
     out, field = tmp_path / "out", tmp_path / "field.npy"
     np.save(field, np.ones((4, 4)))
-    optonn("export", run, "--format=slm", "--out", tmp_path / "slm", "--no-score")
+    export = ["export", run, "--format=slm", "--set=slm.direction=rising", "--no-score", "--out"]
+    optonn(*export, tmp_path / "slm")
     command = {
-        "export": ["export", run, "--format=slm", "--out", out, "--no-score"],
+        "export": [*export, out],
         "import": ["import", tmp_path / "slm", "--out", out, "--no-score"],
         "propagate": [kind, field, field, "--wavelength=1um", "--pitch=9um", "--distance=1mm"],
         "sweep": ["sweep", run, "--vary=noise.phase=0.1", "--draws=2"],
@@ -178,6 +179,7 @@ assert locale.str(0.5) == "0,5"
     optonn("train", spec, "--out", tmp_path / "point", "--threads=2")
     optonn("sweep", tmp_path / "point", "--vary=noise.phase=0.5")
     comma, point = (snapshot(tmp_path / name) for name in ("comma", "point"))
+    comma[Path("spec.yaml")] = comma[Path("spec.yaml")].replace(b"/comma\n", b"/point\n")
     assert [name for name in point if comma[name] != point[name]] == [
         Path("checkpoint.safetensors")
     ]
@@ -188,4 +190,58 @@ def test_training_keeps_idle_threads_from_spinning_long(tmp_path):
     line = [COMMAND, "train", write_spec(tmp_path), "--out", tmp_path / "run"]
     done = subprocess.run(line, env=usual | {"OMP_DISPLAY_ENV": "verbose"}, capture_output=True)
     assert done.returncode == 0
+    # OpenMP reports once, so the command did not start again.
+    assert done.stderr.count(b"DISPLAY ENVIRONMENT BEGIN") == 1
     assert re.findall(rb"GOMP_SPINCOUNT = '(\d+)'", done.stderr)[-1] == b"2000"
+
+
+@pytest.mark.parametrize("fault", ["kill", "full"])
+def test_an_overwrite_leaves_one_whole_run_after_a_fault_in_each_write(tmp_path, fault):
+    keys = {"optics": {"grid": 8, "oversample": 2}, "train": {"epochs": 0.1}}
+    spec, run = write_spec(tmp_path, **keys), tmp_path / "run"
+    optonn("train", spec, "--out", tmp_path / "old")
+    optonn("sweep", tmp_path / "old", "--vary=noise.phase=0")
+    again = ["train", spec, "--set=train.seed=1", "--set=layers.shared=1", "--out"]
+    optonn(*again, tmp_path / "new")
+
+    def visible(folder):
+        files = snapshot(folder).items()
+        varying = ("checkpoint.safetensors", "spec.yaml", "run.json")
+        return {k: v for k, v in files if k.parts[0][0] != "." and k.name not in varying}
+
+    old, new = visible(tmp_path / "old"), visible(tmp_path / "new")
+    shutil.copytree(tmp_path / "old", run)
+    for _ in failures(fault, [*again, run, "--overwrite"]):
+        optonn("eval", run)
+        assert visible(run) in (old, new)
+        optonn(*again, run, "--resume")
+        assert visible(run) == new
+        shutil.rmtree(run)
+        shutil.copytree(tmp_path / "old", run)
+
+
+@pytest.mark.heavy
+def test_a_long_sweep_keeps_no_models(train, tmp_path):
+    train("run", {"train.epochs": 0})
+    points = optonn(
+        *("sweep", tmp_path / "run", "--vary=noise.crosstalk=0:0.01:3000", "--draws=1"),
+        "--threads=1",
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (500 << 20, 500 << 20)),
+    )["points"]
+    assert len(points) == 3000
+
+
+@pytest.mark.heavy
+def test_the_program_keeps_its_blas_threads_and_may_bring_an_old_openmp(tmp_path):
+    library = COMMAND.with_name("liboptonn.so")
+    code = f"""import ctypes, optonn
+blas, during = ctypes.CDLL("{library}"), set()
+blas.openblas_set_num_threads(2)
+watch = lambda *_: during.add(blas.openblas_get_num_threads())
+optonn.train("{write_spec(tmp_path)}", out="{tmp_path}/run", progress=watch)
+assert (during, blas.openblas_get_num_threads()) == ({{1}}, 2)
+"""
+    environment = {**ENVIRONMENT, "PYTHONPATH": str(ROOT / "python")}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
+    needs = subprocess.check_output(["objdump", "-p", library], text=True)
+    assert max(re.findall(r"OMP_(\d\.\d)", needs)) <= "4.5"

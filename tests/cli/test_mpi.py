@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from safetensors.numpy import load_file
-from support import COMMAND, ENVIRONMENT, optonn, readings, sets, write_spec
+from support import COMMAND, ENVIRONMENT, optonn, readings, sets, write_set, write_spec
 
 pytestmark = pytest.mark.heavy  # Open MPI leaks by design
 LOCAL = ["--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader"]
@@ -92,3 +93,51 @@ def test_the_command_links_neither_mpi_nor_cuda():
     assert "libc.so" in linked and not any(
         name in linked for name in ("libmpi", "libcuda", "libcufft")
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "other", "message"),
+    [
+        ("train", "--set=train.seed=1", "spec or options"),
+        ("train", "--set=tasks.first.data={}/other", "their data"),
+        ("sweep", "--set=masks.levels=2", "data or options"),
+        ("sweep", "--draws=3", "data or options"),
+    ],
+)
+def test_ranks_with_other_arguments_are_refused(run, trained, tmp_path, command, other, message):
+    write_set(tmp_path / "other", test=30)
+    source = [trained / "spec.yaml"] if command == "train" else [run, "--vary=noise.phase=1"]
+    first = [command, *source, "--out", tmp_path / "out"]
+    with launch(1, *first, ":", "-n", 1, COMMAND, *first, other.format(tmp_path)) as job:
+        assert message in job.communicate(timeout=60)[1] and job.returncode == 2
+    assert not (tmp_path / "out").exists()
+
+
+def test_ranks_leave_a_finished_run_alone(run, trained):
+    written = (run / "model.safetensors").stat().st_ino
+    result = shared(2, "train", trained / "spec.yaml", "--out", run, "--resume")
+    assert result["tasks"] == optonn("eval", run)["tasks"]
+    assert (run / "model.safetensors").stat().st_ino == written
+
+
+def test_a_lone_rank_takes_every_core_unless_bound_on_purpose(tmp_path):
+    line = [COMMAND, "train", write_spec(tmp_path), "--overwrite", "--out", tmp_path / "run"]
+
+    def threads(*launcher):
+        subprocess.run([*launcher, *line], env=ENVIRONMENT, check=True, capture_output=True)
+        return load_file(tmp_path / "run/checkpoint.safetensors")["counters"][3]
+
+    assert threads("mpirun", "--allow-run-as-root", "-n", "1") == threads()
+    assert threads("mpirun", "--allow-run-as-root", "-n", "1", "--bind-to", "hwthread") == 1
+
+
+def test_without_the_module_only_one_rank_can_work(tmp_path):
+    line = [shutil.copy(COMMAND, tmp_path), "train", write_spec(tmp_path), "--overwrite", "--out"]
+
+    def as_rank(**variables):
+        env = ENVIRONMENT | variables
+        return subprocess.run([*line, tmp_path / "run"], env=env, capture_output=True, text=True)
+
+    assert as_rank(PMI_RANK="0", PMI_SIZE="1").returncode == 0
+    assert as_rank(PMIX_RANK="0").returncode == 0
+    assert "start only one" in as_rank(PMI_RANK="0", PMI_SIZE="2").stderr

@@ -12,6 +12,8 @@ import pytest
 from scipy import stats
 from support import COMMAND, ENVIRONMENT, execute, optonn, refusal, write_spec
 
+SEED = "--set=train.seed=5"
+
 
 def scores(result, task="second"):
     return [point["tasks"][task] for point in result["points"]]
@@ -115,6 +117,7 @@ def test_training_keys_train_a_run_a_value_and_resume(tmp_path):
         ("--vary=noise.shift=1,2", "no unit"),
         ("--vary=input.size=10,99", "larger than the grid"),
         ("--vary=train.seed=0:2000:2001", "limit is 1000"),
+        ("--vary=tasks.first.full_scale=1,255", "tasks must stay the same"),
         ("--vary=slm.bits=8", "export"),
     ],
 )
@@ -134,3 +137,35 @@ def test_the_accuracy_hardware_product(run, tmp_path):
     ratio = optonn("eval", run)["tasks"]["first"]["accuracy"] / alone["first"]["accuracy"]
     assert result["tasks"]["first"]["product"] == pytest.approx(ratio * 67 / 44)
     assert "second" in refusal("cost", run, baselines[0])
+
+
+def test_a_sweep_says_what_was_set(run):
+    plain = optonn("sweep", run, "--vary=noise.reading=0")
+    result = optonn("sweep", run, "--vary=noise.reading=0", "--set=masks.levels=2")
+    assert plain["set"] == {} and result["set"] == {"masks.levels": 2}
+    assert Path(plain["files"][0]).exists() and result["files"] != plain["files"]
+    assert json.loads(Path(result["files"][0]).read_text())["set"] == result["set"]
+    assert next(csv.DictReader(Path(result["files"][1]).open()))["set"] == "masks.levels=2"
+    (run / "sweeps/mine.json").write_text("not JSON")
+    page = Path(optonn("report", run)["report"]).read_text()
+    assert page.count("With masks.levels=2.") == 1 and (run / "report/sweep.2.svg").exists()
+
+
+def test_trained_runs_are_reused_only_for_the_same_data_and_start(tmp_path):
+    project = tmp_path / "project"
+    optonn("train", write_spec(project, train={"epochs": 0.3}), "--out", project / "start")
+
+    def trained():
+        keys = "--vary=train.seed=1", f"--set=train.from={project}/start"
+        result = optonn("sweep", project / "spec.yaml", *keys, "--out", project / "out")
+        return Path(result["points"][0]["run"]).name
+
+    names = [trained()]
+    project = project.rename(tmp_path / "moved")
+    assert trained() == names[0]
+    optonn("train", project / "spec.yaml", "--out", project / "start", "--overwrite", SEED)
+    names.append(trained())
+    images = project / "first/train-images-idx3-ubyte"
+    images.write_bytes(images.read_bytes()[:-1] + b"\xff")
+    names.append(trained())
+    assert len(set(names)) == 3 and trained() == names[2]
