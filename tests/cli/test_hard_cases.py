@@ -63,7 +63,7 @@ def test_other_writes_are_whole_or_absent(run, tmp_path, fault, kind):
     command = {
         "export": [*export, out],
         "import": ["import", tmp_path / "slm", "--out", out, "--no-score"],
-        "propagate": [kind, field, field, "--wavelength=1um", "--pitch=9um", "--distance=1mm"],
+        "propagate": [kind, field, out, "--wavelength=1um", "--pitch=9um", "--distance=1mm"],
         "sweep": ["sweep", run, "--vary=noise.phase=0.1", "--draws=2"],
         "report": ["report", run],
     }[kind]
@@ -99,7 +99,8 @@ def test_a_read_only_run_can_be_scored_but_not_replaced():
 
 def test_a_diverging_loss_stops_with_advice(train, tmp_path):
     np.savez(tmp_path / "huge.npz", x=np.full((60, 3), 1e15), y=np.arange(60) % 3)
-    keys = sets({"tasks.blobs.data": tmp_path / "huge.npz", "tasks.blobs.weight": 1e6})
+    # Format 1 takes features as they are.
+    keys = sets({"format": 1, "tasks.blobs.data": tmp_path / "huge.npz", "tasks.blobs.weight": 1e6})
     done = execute("train", tmp_path / "mesh.yaml", "--out", tmp_path / "run", *keys)
     assert done.returncode == 1 and "diverged at step" in done.stderr
     assert not (tmp_path / "run/model.safetensors").exists()
