@@ -143,6 +143,7 @@ json_t *import_run(Arena *arena, const char *export_folder, const char *run_fold
     TRY(spec && folder_check_free(context, run_folder) &&
         read_manifest(&package, spec, shapes, &index));
     TRY(read_model(&package, FORMATS[index], spec, shapes));
+    TRY(evaluate_vouch_for_data(package.model, json_object_get(package.manifest, "tasks")));
     Run run = {.arena = arena, .folder = folder_draft(arena, run_folder), .model = package.model};
     TRY(run.folder);
     const char *path = run_path(arena, &run, SPEC_FILE),
