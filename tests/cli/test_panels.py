@@ -132,6 +132,19 @@ def test_a_direction_counts_only_if_someone_chose_it(tmp_path):
     assert "delay rises" in (tmp_path / "stated/BUILD.md").read_text()
 
 
+@pytest.mark.parametrize(
+    ("panel", "message"),
+    [
+        ({"pitch": "12.5um"}, "optics.pitch 37.5um"),
+        ({"size": [20, 100]}, "too few"),
+        ({"flatness": "absent.png"}, "absent.png"),
+    ],
+)
+def test_a_panel_is_checked_before_training(tmp_path, panel, message):
+    assert message in refusal("train", write_spec(tmp_path, slm=panel), "--out", tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
 @pytest.mark.parametrize("name", ["falling-table", "ten-bit-flatness"])
 def test_bitmaps_of_format_1_import_as_they_did(tmp_path, name):
     """Each folder also holds the model that the release imported from it."""
