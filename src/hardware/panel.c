@@ -85,9 +85,13 @@ static bool refuse_unstated(Context *context, const Spec *spec) {
 
 bool panel_check_direction(Context *context, const Spec *spec) {
     const GreyDirection stated = stated_direction(spec);
-    if (!spec->masks.response.count)
+    const Response *response = &spec->masks.response;
+    if (!response->count)
         return stated != GREY_UNSTATED || refuse_unstated(context, spec);
-    return stated == GREY_UNSTATED || stated == measured_direction(&spec->masks.response) ||
+    // A step of over pi may be a wrap or a coarse table, so either reading may agree.
+    const bool ends_higher = response->rows[response->count - 1].phase > response->rows[0].phase;
+    return stated == GREY_UNSTATED || stated == measured_direction(response) ||
+           ends_higher == (stated == GREY_RISING) ||
            REFUSE_KEY(context, spec, "slm.direction",
                       "the phase in masks.response %s with the grey; correct the table's sign, or "
                       "set this to none",
