@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
-from support import COMMAND, ENVIRONMENT, execute, optonn, refusal, write_set, write_spec
+from support import COMMAND, ENVIRONMENT, execute, optonn, refusal, sets, write_set, write_spec
 
 
 def start(*arguments):
@@ -198,3 +198,15 @@ def test_a_kept_score_follows_changed_test_data(tmp_path):
     done = execute("eval", record.parent, "--json")
     assert json.loads(done.stdout)["tasks"]["first"]["samples"] == 45
     assert "kept" in done.stderr
+
+
+@pytest.mark.parametrize(("old", "new"), [("width,height", "height,width"), ("dog", "emu")])
+def test_resuming_refuses_renamed_columns_and_classes(train, tmp_path, old, new):
+    rows = (f"{n / 7},{n % 5 / 3},{('cat', 'dog')[n % 2]}\n" for n in range(40))
+    table = tmp_path / "table.csv"
+    table.write_text("width,height,label\n" + "".join(rows))
+    keys = {"tasks.blobs.data": table, "train.epochs": 1}
+    train("run", keys)
+    table.write_text(table.read_text().replace(old, new))
+    command = "train", tmp_path / "mesh.yaml", "--out", tmp_path / "run", "--resume"
+    assert "other names" in refusal(*command, *sets(keys))
