@@ -7,12 +7,11 @@ import signal
 import subprocess
 
 import numpy as np
+import optonn as package
 import pytest
 import yaml
 from safetensors.numpy import load_file, save_file
 from support import COMMAND, ENVIRONMENT, ROOT, execute, optonn, refusal, write_set, write_spec
-
-import optonn as package
 
 QUICK = "--set=train.epochs=0.2"
 

@@ -145,7 +145,8 @@ def test_a_sweep_says_what_was_set(run):
     assert plain["set"] == {} and result["set"] == {"masks.levels": 2}
     assert Path(plain["files"][0]).exists() and result["files"] != plain["files"]
     assert json.loads(Path(result["files"][0]).read_text())["set"] == result["set"]
-    assert next(csv.DictReader(Path(result["files"][1]).open()))["set"] == "masks.levels=2"
+    rows = Path(result["files"][1]).read_text().splitlines()
+    assert next(csv.DictReader(rows))["set"] == "masks.levels=2"
     (run / "sweeps/mine.json").write_text("not JSON")
     page = Path(optonn("report", run)["report"]).read_text()
     assert page.count("With masks.levels=2.") == 1 and (run / "report/sweep.2.svg").exists()
