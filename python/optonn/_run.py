@@ -4,6 +4,7 @@ import ctypes as c
 import hashlib
 import os
 import tempfile
+import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -188,7 +189,17 @@ class Run:
         return run._context.result("run_export", run._handle, format.encode(), encode(out), score)
 
     def predict(self, images: ArrayLike | PathLike, task: str | None = None) -> Predictions:
-        """Takes an array or a file, with the shapes and scales that the command takes."""
+        """Takes an array or a file, with the shapes and scales that the command takes.
+
+        A data frame with named columns is read as a table, so its columns are matched by name.
+        """
+        frame: Any = images
+        if hasattr(frame, "to_csv") and any(
+            isinstance(n, str) for n in getattr(frame, "columns", ())
+        ):
+            with tempfile.NamedTemporaryFile(prefix="frame-", suffix=".csv") as file:
+                frame.to_csv(file.name, index=False)
+                return self.predict(file.name, task)
         found, count = c.POINTER(_Prediction)(), c.c_int()
         outputs = encode(task), c.byref(found), c.byref(count)
         with self._context.lock:

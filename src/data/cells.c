@@ -10,13 +10,13 @@
 #include <string.h>
 #include <utf8proc.h>
 
-enum { ROWS_SEARCHED = 500, LEAST_ROWS_SEARCHED = 12 };
+enum { ROWS_SEARCHED = 500, LEAST_ROWS_SEARCHED = 12, LONG_AXIS = 7 };
 
 json_t *folded_text(Arena *arena, const char *text) {
     SCOPED_ARENA(scratch, arena->context);
     utf8proc_uint8_t *folded = nullptr;
     utf8proc_map((const utf8proc_uint8_t *)text, 0, &folded,
-                 UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+                 UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
     const char *valid =
         folded ? arena_adopt(&scratch, folded, free) : file_name_for(&scratch, text);
     return valid ? json_hold(arena, json_string(valid)) : nullptr;
@@ -53,6 +53,21 @@ static bool is_axis(const Table *table, TableRow *row, int index, bool *even) {
         count++;
     }
     return count >= 3;
+}
+
+// Whether the first row's first number lies far from all those below it.
+static bool stands_apart(const Table *table, TableRow *row) {
+    TRY(load_row(table, row, 0));
+    int column = 0;
+    while (!isfinite(table_value(row, column)))
+        column++;
+    const double own = table_value(row, column);
+    double low = INFINITY, high = -INFINITY;
+    for (int other = 1; other < ROWS_SEARCHED && load_row(table, row, other); other++) {
+        low = fmin(low, table_value(row, column));
+        high = fmax(high, table_value(row, column));
+    }
+    return table->rows >= LEAST_ROWS_SEARCHED && (own < 2 * low - high || own > 2 * high - low);
 }
 
 static bool recurs(const Table *table, TableRow *row, int index, int column) {
@@ -102,14 +117,16 @@ static bool is_header(const Table *table, TableRow *row, bool has_stray_text, co
             (is_label_name(text) || names_agree(text, request->reading.label)))
             return true;
     }
-    bool even = false, next_even = false;
     if (numbers == 0)
-        return has_own_words(table, row);
+        return (table->rows == 1 && !request->columns) || has_own_words(table, row);
+    bool even = false, next_even = false;
     TRY(is_axis(table, row, 0, &even));
-    if (has_stray_text || has_own_words(table, row))
-        return true;
-    return even && numbers == table->columns && numbers > 3 && table->rows > 1 &&
-           !(is_axis(table, row, 1, &next_even) && next_even);
+    const bool next_is_axis = is_axis(table, row, 1, &next_even);
+    even &= !(next_is_axis && next_even);
+    if (numbers == table->columns)
+        return even && numbers > 3 && table->rows > 1;
+    return (even || (numbers >= LONG_AXIS && !next_is_axis) || stands_apart(table, row)) &&
+           (has_stray_text || has_own_words(table, row));
 }
 
 typedef struct {

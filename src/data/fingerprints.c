@@ -4,7 +4,6 @@
 
 #include <omp.h>
 #include <openssl/evp.h>
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -37,18 +36,31 @@ bool images_fingerprint(Context *context, const Images *images, Fingerprint *pri
     return true;
 }
 
-static int compare_prints(const void *a, const void *b) {
-    return (*(const Fingerprint *)a > *(const Fingerprint *)b) -
-           (*(const Fingerprint *)a < *(const Fingerprint *)b);
+// A byte at a time, which is several times faster than qsort. An even number of passes ends in
+// `items`.
+static void radix_sort(Fingerprint *items, Fingerprint *spare, size_t count) {
+    for (int shift = 0; shift < 64; shift += 8) {
+        size_t starts[257] = {};
+        for (size_t i = 0; i < count; i++)
+            starts[(uint8_t)(items[i] >> shift) + 1]++;
+        for (int byte = 0; byte < 256; byte++)
+            starts[byte + 1] += starts[byte];
+        for (size_t i = 0; i < count; i++)
+            spare[starts[(uint8_t)(items[i] >> shift)]++] = items[i];
+        Fingerprint *sorted = spare;
+        spare = items;
+        items = sorted;
+    }
 }
 
 bool fingerprints_add(Arena *arena, FingerprintSet *set, const Fingerprint *prints, size_t count) {
     const size_t total = set->count + count;
-    Fingerprint *items = NEW(arena, Fingerprint, total);
-    TRY(items);
+    SCOPED_ARENA(scratch, arena->context);
+    Fingerprint *items = NEW(arena, Fingerprint, total), *spare = NEW(&scratch, Fingerprint, total);
+    TRY(items && spare);
     for (size_t i = 0; i < total; i++)
         items[i] = i < set->count ? set->items[i] : prints[i - set->count];
-    qsort(items, total, sizeof *items, compare_prints);
+    radix_sort(items, spare, total);
     *set = (FingerprintSet){.items = items};
     for (size_t i = 0; i < total; i++)
         if (i == 0 || items[i] != items[set->count - 1])
@@ -57,10 +69,10 @@ bool fingerprints_add(Arena *arena, FingerprintSet *set, const Fingerprint *prin
 }
 
 ptrdiff_t fingerprints_find(const FingerprintSet *set, Fingerprint print) {
-    const Fingerprint *found =
-        set->count ? bsearch(&print, set->items, set->count, sizeof print, compare_prints)
-                   : nullptr;
-    return found ? found - set->items : -1;
+    size_t first = 0;
+    for (size_t left = set->count; left > 1; left -= left / 2) // with no branch to mispredict
+        first += set->items[first + left / 2] <= print ? left / 2 : 0;
+    return set->count > 0 && set->items[first] == print ? (ptrdiff_t)first : -1;
 }
 
 json_t *fingerprints_encode(Arena *arena, const FingerprintSet *set) {

@@ -24,7 +24,7 @@ static bool read_named_labels(Arena *arena, const Cells *cells, const DataReques
             *text && are_words &&
             (request->format_1 || *request->reading.label || names_agree(text, "none"));
         TRY(isfinite(value) || (isinf(value) ? are_words : is_class) ||
-            cell_refuse(context, cells, row, column) || BLAME(context, "each row needs a class"));
+            cell_refuse(context, cells, row, column));
         TRY(names[row] = are_words
                              ? arena_format(&scratch, "%s", text)
                              : arena_format(&scratch, "%.15g", table_value(cells->row, column)));

@@ -13,6 +13,7 @@
 #include <zlib.h>
 
 enum { MOST_COLUMNS = 1 << 22, MOST_TITLE_LINES = 100, LINES_SAMPLED = 7, LINES_PROFILED = 15 };
+enum { LONGEST_BROKEN_CELL = 4096 };
 static const char BYTE_ORDER_MARK[] = "\xef\xbb\xbf";
 
 struct TableRow {
@@ -35,19 +36,41 @@ static bool is_empty(const char *text, size_t length) {
     return length == 0;
 }
 
+// Where a line ends, given that a quoted cell may hold line breaks.
+static const char *line_end(const char *text, const char *end, char ending, int *breaks) {
+    const char *first = memchr(text, ending, (size_t)(end - text)), *stop = first ? first : end;
+    for (const char *quote = text; (quote = memchr(quote, '"', (size_t)(stop - quote))); quote++) {
+        if (quote > text && !strchr(",;|\t", quote[-1]))
+            continue; // such as an inch mark
+        const char *limit = end - stop > LONGEST_BROKEN_CELL ? stop + LONGEST_BROKEN_CELL : end;
+        int inner = 0;
+        for (quote++; quote < limit && (*quote != '"' || (quote + 1 < limit && quote[1] == '"'));
+             quote++) {
+            inner += *quote == ending;
+            quote += *quote == '"';
+        }
+        if (quote >= limit)
+            break;
+        *breaks += inner;
+        if (quote > stop && !(stop = memchr(quote, ending, (size_t)(end - quote))))
+            stop = end;
+    }
+    return stop;
+}
+
 // With nullptr `lines`, only counts them.
 static size_t find_lines(const char *text, size_t size, TableLine *lines) {
     const char *end = text + size, ending = line_ending(text, size);
     size_t count = 0;
-    for (int number = 1; text < end && number < INT_MAX; number++) {
-        const char *stop = memchr(text, ending, (size_t)(end - text));
-        size_t length = (size_t)((stop ? stop : end) - text);
+    for (int number = 1; text < end && number < INT_MAX / 2; number++) {
+        const int first = number;
+        size_t length = (size_t)(line_end(text, end, ending, &number) - text);
         const char *next = text + length + 1;
         while (length > 0 && (text[length - 1] == '\r' || text[length - 1] == ' '))
             length--;
         if (!is_empty(text, length)) {
             if (lines)
-                lines[count] = (TableLine){text, length, number};
+                lines[count] = (TableLine){.text = text, .length = length, .number = first};
             count++;
         }
         text = next;
@@ -309,14 +332,15 @@ static bool find_header(Arena *arena, Table *table, HeaderTest *is_header, const
          table->lines++, table->rows--) {
         split_line(row, table->lines);
         const int cells = row->count;
-        int numbers = 0, words = 0;
+        int numbers = 0, words = 0, missing = 0;
         for (int column = 0; column < cells; column++) {
             numbers += table_is_number(row, column);
+            missing += table_is_missing(row, column);
             words += (balance[column] >= 0 || !is_header) && is_text(row, column);
         }
         const char *first = table_text(row, 0); // a comment, unlike a spreadsheet's #N/A
         const bool remark = (*first == '#' && !isupper((unsigned char)first[1])) ||
-                            (cells == 1 && (!header || numbers == 0)),
+                            (cells == 1 && (!header || numbers == 0)) || missing == cells,
                    title = !header && cells < table->columns && (words > 0 || numbers == 0);
         if (!remark && !title && words <= numbers && !counts_up(row) &&
             (header || !is_header || !is_header(table, row, words > 0, user)))
@@ -329,6 +353,7 @@ static bool find_header(Arena *arena, Table *table, HeaderTest *is_header, const
                       table->path);
     if (!header)
         return true;
+    table->units = header + 1 < table->lines ? header + 1 : nullptr;
     const bool row_names = is_header && starts_with_row_names(table, row);
     split_line(row, header);
     if (row_names && row->seen == table->columns - 1)

@@ -19,6 +19,7 @@ typedef struct {
     int columns, rows;
     char **names;           // in lower case; nullptr without a header
     const TableLine *lines; // one for each row
+    const TableLine *units; // a line of words between the header and the rows, or nullptr
 } Table;
 
 // The cells of one row at a time. Each thread needs its own.

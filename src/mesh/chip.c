@@ -177,7 +177,7 @@ static bool start_from(Model *model, const Model *earlier_model) {
         const bool gains_bias = index == 0 && chip->scaling.scales && !earlier->scaling.scales;
         if (old->inputs + gains_bias != layer->inputs || old->outputs != layer->outputs)
             return REFUSE(model->context, "layer %d of that run is %d to %d, not %d to %d", index,
-                          old->inputs, old->outputs, layer->inputs, layer->outputs);
+                          old->inputs, old->outputs, layer->inputs - gains_bias, layer->outputs);
         for (size_t row = 0; row < (size_t)layer->outputs; row++)
             memcpy(chip_section(chip, index, SECTION_WEIGHTS) + row * layer->stride,
                    chip_section(earlier, index, SECTION_WEIGHTS) + row * old->stride,

@@ -5,6 +5,7 @@
 #include "run/run.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 // `shape` is that of a trained model, or nullptr.
@@ -237,14 +238,30 @@ static bool find_spent(Arena *arena, const Spec *spec, const DataSet *sets, cons
     return true;
 }
 
-// Weights mean the same columns in a later run, and in every task of this one.
-static bool load_new(Arena *arena, const Spec *spec, int task, json_t *columns, DataSet *set) {
+// Format 1 kept the numbers of classes that had no samples.
+static bool restore_class_numbers(Arena *arena, const TaskShape *earlier, DataSet *set) {
+    const char *last = json_string_value(json_array_get(set->train.class_names, set->classes - 1));
+    if (!earlier || earlier->class_names || !last ||
+        strtol(last, nullptr, 10) != earlier->classes - 1)
+        return true;
+    Samples *all[] = {&set->train, &set->validation, &set->test};
+    for (int i = 0; i < 3; i++)
+        TRY(samples_follow_names(arena, nullptr, earlier->classes, all[i]));
+    set->classes = earlier->classes;
+    return true;
+}
+
+// `guide` is the shape of an earlier run or task, or nullptr. Its weights go on meaning the same
+// columns, if the table has them.
+static bool load_new(Arena *arena, const Spec *spec, int task, const TaskShape *guide,
+                     DataSet *set) {
     DataRequest request = request_for(spec, task, nullptr);
-    if (json_object_get(columns, "names") && !request.format_1 &&
+    if (guide && !request.format_1 && request.kind == KIND_OF_EITHER)
+        request.kind = guide->is_table ? KIND_OF_FEATURES : KIND_OF_IMAGES;
+    if (guide && guide->is_table && json_object_get(guide->columns, "names") && !request.format_1 &&
         request.reading.columns.count == 0 && !isdigit((unsigned char)*request.reading.label)) {
         DataRequest following = request;
-        following.columns = columns;
-        following.kind = KIND_OF_FEATURES;
+        following.columns = guide->columns;
         const bool loaded = dataset_load(arena, spec->tasks[task].data, &following, NEED_ALL, set);
         if (loaded && json_object_get(set->train.columns, "names") && set->classes > 1)
             return true;
@@ -329,23 +346,24 @@ static const Model *open_earlier(Arena *arena, const Spec *spec) {
 bool task_data_load(Arena *arena, const Spec *spec, DataNeed, Splits *splits, TaskShape *shapes) {
     SCOPED_ARENA(scratch, arena->context);
     const Model *earlier = open_earlier(&scratch, spec);
-    json_t *columns = earlier && earlier->shapes[0].is_table ? earlier->shapes[0].columns : nullptr;
     DataSet sets[MAX_TASKS];
     for (int task = 0; task < spec->task_count; task++) {
         const DataSet *set = &sets[task];
         const Images *images = &set->train.images;
+        const TaskShape *old =
+            earlier && task < earlier->spec.task_count ? &earlier->shapes[task] : nullptr;
         const int same = first_alike(spec, task);
         if (same < task)
             sets[task] = sets[same];
         else
-            TRY(load_new(arena, spec, task, columns, &sets[task]) ||
+            TRY(load_new(arena, spec, task, task > 0 ? &shapes[0] : old, &sets[task]) ||
                 BLAME(arena->context, "task %s", spec->tasks[task].name));
+        TRY(restore_class_numbers(arena, old, &sets[task]));
         shapes[task] = (TaskShape){.classes = set->classes,
                                    .image_size = {images->size[0], images->size[1]},
                                    .is_table = images->is_table,
                                    .class_names = set->train.class_names,
                                    .columns = spec->format > 1 ? set->train.columns : nullptr};
-        columns = shapes[0].is_table ? shapes[0].columns : nullptr;
     }
     FingerprintSet spent = {};
     TRY(find_spent(&scratch, spec, sets, earlier, &spent));

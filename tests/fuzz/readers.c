@@ -1,6 +1,7 @@
 // libFuzzer's target. Each input replaces the file FUZZ_FILE, and FUZZ_READER then reads FUZZ_PATH.
 #include "data/dataset.h"
 #include "hardware/exchange.h"
+#include "run/task_data.h"
 #include "spec/response.h"
 #include "sweep/grid.h"
 
@@ -53,6 +54,9 @@ static bool read_with(Arena *arena, const char *reader, const char *path) {
         return images_read(arena, path, &(DataRequest){.side = 4}, &(Images){});
     if (strcmp(reader, "run") == 0)
         return run_open(arena, path, nullptr, 0, &run);
+    if (strcmp(reader, "scoring") == 0)
+        return run_open(arena, path, nullptr, 0, &run) &&
+               task_data_for_model(arena, run.model, NEED_ALL, (Splits[MAX_TASKS]){});
     return (response = NEW(arena, Response, 1)) && response_read(arena->context, path, response);
 }
 

@@ -1,5 +1,6 @@
 """Fuzzes each reader from inputs of our own. Usage: run.py BUILD SECONDS [READER...]"""
 
+import gzip
 import os
 import shutil
 import subprocess
@@ -9,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import ExifTags, Image
 from support import blobs, optonn, write_set, write_spec
 
 MESH = "{model: mesh, input: {size: 2}, layers: [{block: 3}], tasks: [{name: a, data: first}]}"
@@ -35,8 +36,18 @@ def make_inputs(folder):
     (folder / "features.csv").write_text('Title\nid;a;"b";class\n1;0,5;2;up\n2;-1;3e2;down\n')
     (folder / "response.csv").write_text("grey,phase (deg),intensity\n0,0,1\n9,90,0.5\n")
     (folder / "vary").write_text("noise.shift=0um:2mm:3")
-    for kind in "png", "bmp", "jpg":
-        Image.fromarray(images[0]).save(folder / f"x.{kind}")
+    mixed = "n,400,410,site,kind\n" + "".join(
+        f"{i},NA,{i % 5}.5,{'ab'[i % 2]},{i % 3}\n" for i in range(14)
+    )
+    (folder / "mixed.csv").write_text(mixed.replace("kind", "label"))
+    (folder / "zipped.csv.gz").write_bytes(gzip.compress(mixed.replace("site", "id").encode()))
+    keys = "--set=train.epochs=1", f"--set=tasks.a.data={folder / 'mixed.csv'}"
+    optonn("train", folder / "mesh.yaml", "--out", folder / "table", *keys)
+    optonn("export", folder / "table", "--format=dac", "--out", folder / "table-dac")
+    turned = Image.Exif()
+    turned[ExifTags.Base.Orientation] = 6
+    for kind in "png", "bmp", "jpg", "tif":
+        Image.fromarray(images[0]).save(folder / f"x.{kind}", exif=turned)
     return {
         "spec": ("spec", "run/spec.yaml", "run/spec.yaml"),
         "sweep": ("sweep", "spec.yaml", "vary"),
@@ -44,9 +55,16 @@ def make_inputs(folder):
         "idx": ("data", "idx", "idx/train-images-idx3-ubyte"),
         **{
             name: ("data", name, name)
-            for name in ("set.npz", "set.bin", "pixels.csv", "features.csv")
+            for name in (
+                "set.npz",
+                "set.bin",
+                "pixels.csv",
+                "features.csv",
+                "mixed.csv",
+                "zipped.csv.gz",
+            )
         },
-        **{name: ("image", name, name) for name in ("x.npy", "x.png", "x.bmp", "x.jpg")},
+        **{name: ("image", name, name) for name in ("x.npy", "x.png", "x.bmp", "x.jpg", "x.tif")},
         "tensors": ("run", "run", "run/model.safetensors"),
         "record": ("run", "run", "run/run.json"),
         "manifest": ("export", "slm", "slm/manifest.json"),
@@ -54,6 +72,8 @@ def make_inputs(folder):
         "stl": ("export", "stl", "stl/shared.0.stl"),
         "gds": ("export", "gds", "gds/shared.0.gds"),
         "heaters": ("export", "dac", "dac/heaters.csv"),
+        "inputs": ("export", "table-dac", "table-dac/inputs.csv"),
+        "columns": ("scoring", "table", "table/run.json"),
         "ports": ("export", "dac", "dac/ports.csv"),
     }
 
