@@ -47,6 +47,7 @@ bool context_init(Context *context) {
     return REFUSE(context, "OPTONN_ISA is '%s'; use generic, avx2 or avx512", forced);
 }
 
+// NOLINTBEGIN(clang-analyzer-security.VAList): the analyser doesn't know C23's va_start
 void context_set_error(Context *context, Status status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -83,3 +84,4 @@ void context_note(Context *context, const char *format, ...) {
     va_end(arguments);
     context->progress(context->progress_user, "", 0, 0, note);
 }
+// NOLINTEND(clang-analyzer-security.VAList)
