@@ -111,14 +111,33 @@ static Heading read_heading(const char *text) {
     return heading;
 }
 
-static bool find_unit(Context *context, const Table *table, Columns *columns) {
+// A row of units under the header counts as part of it.
+static const char *full_heading(Arena *arena, const Table *table, int column) {
+    if (!table->units || *table->units->text == '#')
+        return table->names[column];
+    Table units = *table;
+    units.lines = table->units;
+    units.rows = 1;
+    TableRow *row = table_row_create(arena, &units);
+    TRY(row);
+    TRY(table_row_load(arena->context, row, 0));
+    return arena_format(arena, "%s (%s)", table->names[column], table_text(row, column));
+}
+
+static bool find_units(Context *context, const Table *table, Columns *columns) {
+    SCOPED_ARENA(scratch, context);
     if (!table->names)
         return true;
-    const Heading heading = read_heading(table->names[columns->phase]);
+    const char *phase = full_heading(&scratch, table, columns->phase),
+               *amplitude =
+                   columns->amplitude < 0 ? "" : full_heading(&scratch, table, columns->amplitude);
+    TRY(phase && amplitude);
+    const Heading heading = read_heading(phase);
     columns->radians_a_unit = heading.radians_a_unit;
+    columns->full_amplitude = strchr(amplitude, '%') ? 100 : 1;
     return !heading.is_unclear ||
            REFUSE(context, "%s: the heading '%.60s' does not state one unit; write %s", table->path,
-                  table->names[columns->phase], UNIT_HEADINGS);
+                  phase, UNIT_HEADINGS);
 }
 
 static bool find_columns(Context *context, const Table *table, Columns *columns) {
@@ -146,9 +165,7 @@ static bool find_columns(Context *context, const Table *table, Columns *columns)
     if (columns->grey < 0 || columns->phase < 0 || (columns->amplitude < 0 && table->columns > 2))
         return REFUSE(context, "%s: name the columns grey, phase, and amplitude or intensity",
                       table->path);
-    if (columns->amplitude >= 0 && strchr(table->names[columns->amplitude], '%'))
-        columns->full_amplitude = 100;
-    return find_unit(context, table, columns);
+    return find_units(context, table, columns);
 }
 
 // A panel spans about one turn. With no unit stated, a span under 3 is as likely to count pi or
@@ -204,7 +221,7 @@ static bool read_pair(Arena *arena, const char *phase_path, const char *amplitud
     TRY(table_read(arena, phase_path, &phases));
     TRY(table_read(arena, amplitude_path, &amplitudes));
     Columns columns = {.phase = phases.columns - 1, .amplitude = -1, .full_amplitude = 1};
-    TRY(find_unit(context, &phases, &columns));
+    TRY(find_units(context, &phases, &columns));
     TRY(add_rows(context, &phases, columns, response));
     columns = (Columns){.phase = -1, .amplitude = amplitudes.columns - 1, .full_amplitude = 1};
     TRY(add_rows(context, &amplitudes, columns, second));

@@ -165,6 +165,7 @@ def test_bitmaps_of_format_1_import_as_they_did(tmp_path, name):
         ("phase/pi (rad)", 1),
         ("phase / (2 pi)", 0.5),
         ("phase (waves)", 0.5),
+        ("phase\nlevel,pi", 1),
     ],
 )
 def test_a_heading_gives_the_phase_its_unit(design, tmp_path, heading, half_turn):
