@@ -4,7 +4,6 @@ import ctypes as c
 import hashlib
 import os
 import tempfile
-import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial

@@ -3,20 +3,18 @@
 #include "base/memory.h"
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "data/columns.h"
+#include "data/column_roles.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
-enum { ROWS_SEARCHED = 500, LEAST_ROWS_SEARCHED = 12, LONG_AXIS = 7 };
+enum { ROWS_SEARCHED = 500, LEAST_ROWS_SEARCHED = 12, COLUMNS_SEARCHED = 16, LONG_AXIS = 7 };
 
 json_t *folded_text(Arena *arena, const char *text) {
     SCOPED_ARENA(scratch, arena->context);
-    utf8proc_uint8_t *folded = nullptr;
-    utf8proc_map((const utf8proc_uint8_t *)text, 0, &folded,
-                 UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
+    utf8proc_uint8_t *folded = utf8proc_NFKC_Casefold((const utf8proc_uint8_t *)text);
     const char *valid =
         folded ? arena_adopt(&scratch, folded, free) : file_name_for(&scratch, text);
     return valid ? json_hold(arena, json_string(valid)) : nullptr;
@@ -82,13 +80,18 @@ static bool recurs(const Table *table, TableRow *row, int index, int column) {
 
 // Whether words recur down the columns, but never those of the first row.
 static bool has_own_words(const Table *table, TableRow *row) {
+    int columns[COLUMNS_SEARCHED], count = 0;
+    TRY(table->rows >= LEAST_ROWS_SEARCHED && load_row(table, row, 0));
+    for (int column = 0; column < table->columns && count < COLUMNS_SEARCHED; column++)
+        if (isinf(table_value(row, column)))
+            columns[count++] = column;
     bool others_recur = false;
-    for (int column = 0; column < table->columns; column++) {
-        TRY(!recurs(table, row, 0, column));
+    for (int i = 0; i < count; i++) {
+        TRY(!recurs(table, row, 0, columns[i]));
         others_recur =
-            others_recur || recurs(table, row, 1, column) || recurs(table, row, 2, column);
+            others_recur || recurs(table, row, 1, columns[i]) || recurs(table, row, 2, columns[i]);
     }
-    return others_recur && table->rows >= LEAST_ROWS_SEARCHED;
+    return others_recur;
 }
 
 static bool holds_name(const Table *table, const TableRow *row, const char *name) {
@@ -102,11 +105,12 @@ static bool holds_name(const Table *table, const TableRow *row, const char *name
 static bool is_header(const Table *table, TableRow *row, bool has_stray_text, const void *user) {
     const DataRequest *request = user;
     const json_t *names = json_object_get(request->columns, "names");
+    const size_t sought = MIN(json_array_size(names), COLUMNS_SEARCHED);
     size_t known = 0;
-    while (known < json_array_size(names) &&
+    while (known < sought &&
            holds_name(table, row, json_string_value(json_array_get(names, known))))
         known++;
-    if (known > 0 && known == json_array_size(names))
+    if (known > 0 && known == sought)
         return true;
     int numbers = 0;
     for (int column = 0; column < table->columns; column++) {
@@ -151,6 +155,35 @@ static bool read_values(Context *context, void *user, int thread, int item) {
     return true;
 }
 
+// Each spelling is folded and stored once.
+static bool read_words(Arena *arena, Cells *cells) {
+    const Table *table = &cells->table;
+    json_t *spellings = json_hold(arena, json_object());
+    TRY(spellings);
+    bool any = false;
+    for (size_t at = 0; at < (size_t)table->rows * table->columns; at++) {
+        if (!isinf(cells->values[at]) || cells->words[at % table->columns])
+            continue;
+        TRY(cells->words[at % table->columns] = NEW(arena, const char *, table->rows));
+        any = true;
+    }
+    for (int row = 0; any && row < table->rows; row++) {
+        TRY(table_row_load(arena->context, cells->row, row));
+        for (int column = 0; column < table->columns; column++) {
+            if (!cells->words[column])
+                continue;
+            const char *text = table_text(cells->row, column);
+            json_t *word = json_object_get(spellings, text);
+            if (!word) {
+                TRY(word = folded_text(arena, text));
+                json_object_set_nocheck(spellings, text, word);
+            }
+            cells->words[column][row] = json_string_value(word);
+        }
+    }
+    return true;
+}
+
 bool cells_read(Arena *arena, Arena *scratch, const char *path, const DataRequest *request,
                 Cells *cells) {
     Context *context = arena->context;
@@ -161,6 +194,7 @@ bool cells_read(Arena *arena, Arena *scratch, const char *path, const DataReques
     const size_t total = (size_t)table->rows * table->columns;
     TRY(memory_check(context, (double)total, path, "use fewer rows"));
     TRY(cells->row = table_row_create(scratch, table));
+    TRY(cells->words = NEW(scratch, const char **, table->columns));
     TRY(cells->bytes = NEW(arena, uint8_t, total));
     if (parallel_items(context, "reading rows", table->rows, read_bytes, cells))
         return true;
@@ -171,7 +205,8 @@ bool cells_read(Arena *arena, Arena *scratch, const char *path, const DataReques
         TRY(readers.rows[thread] = table_row_create(scratch, table));
     TRY(memory_check(context, 8.0 * (double)total, path, "use fewer rows"));
     TRY(cells->values = NEW(scratch, float, total));
-    return parallel_items(context, "reading rows", table->rows, read_values, &readers);
+    TRY(parallel_items(context, "reading rows", table->rows, read_values, &readers));
+    return read_words(scratch, cells);
 }
 
 const char *cell_text(Context *context, const Cells *cells, int row, int column) {

@@ -14,6 +14,8 @@ typedef struct {
     // [rows][columns]. Floats serve unless every cell is a byte: NaN if missing, infinite if text.
     uint8_t *bytes;
     float *values;
+    // [columns][rows], as `folded_text` gives them; nullptr for a column with no text.
+    const char ***words;
 } Cells;
 
 // The bytes are held by `arena`, so that they can become images, and the rest by `scratch`.

@@ -99,7 +99,7 @@ int brightest_to_two(const Array *array) {
 
 // The stored value that stands for full brightness. Whole numbers of only 0 and 1 are a mask.
 static double usual_scale(const Array *array, double high, bool format_1) {
-    if (!array_is_integer(array) || (high == 1 && !format_1))
+    if (!array_is_integer(array) || (high == 1 && !(format_1 && array->type == TYPE_U8)))
         return 1;
     return array->type == TYPE_U16 && high > 255 ? 65535 : 255;
 }

@@ -179,7 +179,7 @@ bool samples_follow_names(Arena *arena, json_t *names, int classes, Samples *sam
                                      "from 0 in sorted order");
         return true;
     }
-    int places[MAX_CLASSES], sizes[MAX_CLASSES] = {}, filled;
+    int places[MAX_CLASSES] = {}, sizes[MAX_CLASSES] = {}, filled;
     int *labels = NEW(arena, int, samples->images.count);
     TRY(labels);
     for (int label = count_classes(samples, sizes, &filled) - 1; label >= 0; label--) {

@@ -83,24 +83,24 @@ static json_t *find_levels(Arena *arena, const Cells *cells, int column) {
 }
 
 // A missing word, or one that training never met, leaves every level missing.
-static bool read_words(Context *context, const Cells *cells, int column, const json_t *levels,
-                       size_t width, float *values) {
+static bool read_levels(Context *context, const Cells *cells, int column, const json_t *levels,
+                        size_t width, float *values) {
     const size_t count = json_array_size(levels);
     bool noted = false;
     for (int row = 0; row < cells->table.rows; row++, values += width) {
-        SCOPED_ARENA(scratch, context);
-        const char *text = cell_text(context, cells, row, column);
-        const json_t *word = text ? folded_text(&scratch, text) : nullptr;
+        const char *word = cells->words[column] ? cells->words[column][row]
+                                                : cell_text(context, cells, row, column);
         TRY(word);
         size_t found = 0;
-        while (found < count && !json_equal(word, json_array_get(levels, found)))
+        while (found < count && strcmp(word, json_string_value(json_array_get(levels, found))) != 0)
             found++;
         for (size_t level = 0; level < count; level++)
             values[level] = found == count ? NAN : (float)(level == found);
-        if (found == count && !noted && (noted = !isnan(cell_value(cells, row, column))))
-            context_note(context,
-                         "%s:%d: the training data has no '%.40s', so it counts as missing",
-                         cells->table.path, cells->table.lines[row].number, text);
+        if (found < count || noted || isnan(cell_value(cells, row, column)))
+            continue;
+        context_note(context, "%s:%d: the training data has no '%.40s', so it counts as missing",
+                     cells->table.path, cells->table.lines[row].number, word);
+        noted = true;
     }
     return true;
 }
@@ -112,8 +112,9 @@ static bool read_features(Arena *arena, const Cells *cells, const DataRequest *r
     const bool first = !request->columns && !request->features && !request->format_1;
     size_t width = 0;
     for (int i = 0; i < columns->count; i++) {
-        json_t *levels = first && cells->values ? find_levels(arena, cells, columns->inputs[i])
-                                                : column_levels(request->columns, i);
+        json_t *levels = first && cells->words[columns->inputs[i]]
+                             ? find_levels(arena, cells, columns->inputs[i])
+                             : column_levels(request->columns, i);
         TRY(levels);
         column_set_levels(samples->columns, i, levels);
         width += MAX(1, json_array_size(levels));
@@ -127,7 +128,7 @@ static bool read_features(Arena *arena, const Cells *cells, const DataRequest *r
     for (int i = 0; i < columns->count; i++) {
         const int column = columns->inputs[i];
         const json_t *levels = column_levels(samples->columns, i);
-        TRY(json_is_null(levels) || read_words(context, cells, column, levels, width, values));
+        TRY(json_is_null(levels) || read_levels(context, cells, column, levels, width, values));
         for (int row = 0; json_is_null(levels) && row < rows; row++) {
             const float value = values[row * width] = cell_value(cells, row, column);
             missing += isnan(value) != 0;
@@ -146,8 +147,9 @@ static bool find_image_size(Context *context, const Table *table, const Columns 
                             int size[2]) {
     const int count = columns->count;
     char *rest = "";
-    const long rows =
-        columns->named_as_pixels ? strtol(table->names[columns->inputs[count - 1]], &rest, 10) : 0;
+    const long rows = columns->named_as_pixels && table->names
+                          ? strtol(table->names[columns->inputs[count - 1]], &rest, 10)
+                          : 0;
     size[0] = rows > 0 && rows <= count ? (int)rows : (int)sqrt(count);
     size[1] = count / size[0];
     return (size[0] * size[1] == count &&
