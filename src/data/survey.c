@@ -29,7 +29,8 @@ static void count_words(const Cells *cells, int column, Survey *survey) {
         const char *word = cells->words[column][row];
         if (isnan(cell_value(cells, row, column)))
             continue;
-        json_object_set_nocheck(survey->levels, word, json_true());
+        json_object_set_new_nocheck(survey->levels, word,
+                                    json_boolean(json_object_get(survey->levels, word)));
         survey->distinct = (int)json_object_size(survey->levels);
         numberish += isdigit((unsigned char)word[strspn(word, "+-<>~($\u20ac\u00a3 .")]) != 0;
         count++;

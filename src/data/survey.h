@@ -14,7 +14,7 @@ typedef struct {
     int distinct;
     bool repeats;
     bool numberish; // most words start with a number, as "5 kg" does
-    json_t *levels; // an object with each word as a key
+    json_t *levels; // for each word, whether it recurs
 } Survey;
 
 [[nodiscard]] bool column_survey(Arena *arena, const Cells *cells, int column, Survey *survey);

@@ -72,9 +72,14 @@ static json_t *find_levels(Arena *arena, const Cells *cells, int column) {
                "%s: column %d holds more than %d different words; leave it out with tasks.columns",
                cells->table.path, column + 1, MOST_LEVELS));
     const char *words[MOST_LEVELS], *word;
-    const json_t *unused;
+    const json_t *recurs;
     int count = 0;
-    json_object_foreach(survey.levels, word, unused) words[count++] = word;
+    json_object_foreach(survey.levels, word, recurs) {
+        words[count++] = word;
+        if (json_is_false(recurs) && survey.words > 10 * survey.distinct)
+            context_note(arena->context, "%s: column %d has '%.40s' only once; is it misspelt?",
+                         cells->table.path, column + 1, word);
+    }
     qsort(words, count, sizeof *words, compare_names);
     json_t *levels = json_hold(arena, json_array());
     for (int i = 0; levels && i < count; i++)

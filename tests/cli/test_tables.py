@@ -131,6 +131,11 @@ def test_a_slip_is_no_category(tmp_path, cells, message):
     assert re.search(message, refusal("data", "info", path))
 
 
+def test_a_lone_word_is_pointed_out(tmp_path):
+    path = write(tmp_path / "t.csv", "a,site,label", A, ["north.", *SITES[1:]], LABELS)
+    assert "'north.' only once" in execute("data", "info", path).stderr
+
+
 def test_a_slip_in_the_first_row_is_no_header(tmp_path):
     path = write(tmp_path / "t.csv", "", ["#DIV/0!", *A[1:]], B, A, C, LABELS + 30000)
     assert ":1: column 1: '#DIV/0!'" in refusal("data", "info", path)

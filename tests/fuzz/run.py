@@ -72,7 +72,7 @@ def make_inputs(folder):
         "stl": ("export", "stl", "stl/shared.0.stl"),
         "gds": ("export", "gds", "gds/shared.0.gds"),
         "heaters": ("export", "dac", "dac/heaters.csv"),
-        "inputs": ("export", "table-dac", "table-dac/inputs.csv"),
+        "scaling": ("export", "table-dac", "table-dac/inputs.csv"),
         "columns": ("scoring", "table", "table/run.json"),
         "ports": ("export", "dac", "dac/ports.csv"),
     }
