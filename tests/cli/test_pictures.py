@@ -4,7 +4,6 @@ import json
 
 import numpy as np
 import pytest
-import tifffile
 from PIL import ExifTags, Image, ImageOps
 from support import blobs, optonn, refusal, write_spec
 
@@ -25,6 +24,7 @@ def assert_like(run, array, *files):
 
 
 def test_tiff_in_every_layout(run, tmp_path):
+    tifffile = pytest.importorskip("tifffile")
     colour, deep = np.dstack([IMAGE] * 3), IMAGE * np.uint16(257)
     for name, (array, options) in {
         "strips": (IMAGE, {"rowsperstrip": 5}),
@@ -44,6 +44,7 @@ def test_tiff_in_every_layout(run, tmp_path):
 
 
 def test_bad_tiffs_are_named(run, tmp_path):
+    tifffile = pytest.importorskip("tifffile")
     path = tmp_path / "x.tif"
     tifffile.imwrite(path, np.stack([IMAGE] * 5))
     assert "x.tif: the TIFF is a stack" in refusal("predict", run, path)

@@ -60,6 +60,7 @@ static bool read_with(Arena *arena, const char *reader, const char *path) {
     return (response = NEW(arena, Response, 1)) && response_read(arena->context, path, response);
 }
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): libFuzzer calls it
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *name = getenv("FUZZ_FILE"), *reader = getenv("FUZZ_READER"),
                *path = getenv("FUZZ_PATH");
