@@ -1,8 +1,7 @@
 #include "formats/json.h"
 
 #include "base/files.h"
-
-constexpr double LARGEST_FILE = 64e6;
+#include "base/memory.h"
 
 static void release(void *value) {
     json_decref(value);
@@ -16,7 +15,7 @@ json_t *json_read(Arena *arena, const char *path) {
     SCOPED_ARENA(scratch, arena->context);
     Bytes bytes;
     json_error_t error;
-    TRY(file_read(&scratch, path, LARGEST_FILE, &bytes));
+    TRY(file_read(&scratch, path, memory_limit() / 16, &bytes));
     json_t *value = json_loadb((const char *)bytes.data, bytes.size, 0, &error);
     TRY(value || REFUSE(arena->context, "%s:%d: damaged JSON: %s", path, error.line, error.text));
     return json_hold(arena, value);
