@@ -47,7 +47,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   ${OPTONN_BLAS} lapacke sleef yaml-0.1 zlib libpng libzip stb libcurl>=7.85 libcrypto
-                  libutf8proc libtiff-4>=4.5 libexif libxxhash)
+                  libutf8proc libcerf libtiff-4>=4.5 libexif libxxhash)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 add_library(internals INTERFACE)

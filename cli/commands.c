@@ -75,14 +75,18 @@ static onn_status run_report(Job *job) {
     return onn_run_report(job->run, &job->json);
 }
 
+static bool names_a_spec(const Options *options) {
+    struct stat source;
+    return stat(options->operands[0], &source) == 0 && S_ISREG(source.st_mode);
+}
+
 static onn_status run_sweep(Job *job) {
     const Options *options = job->options;
     const char *draws = options->values[OPTION_DRAWS];
     const onn_sweep sweep = {options->pairs, options->pair_count,
                              draws ? count_from_text(draws) : 0, options->values[OPTION_ABOVE],
                              options->values[OPTION_OUT]};
-    struct stat source;
-    if (stat(options->operands[0], &source) == 0 && S_ISREG(source.st_mode)) {
+    if (names_a_spec(options)) {
         CHECK(read_spec(job));
         return onn_spec_sweep(job->context, job->spec, &sweep, &job->json);
     }
@@ -133,6 +137,20 @@ static onn_status run_propagate(Job *job) {
                               &job->json);
 }
 
+static onn_status run_field(Job *job) {
+    const Options *options = job->options;
+    const onn_pass pass = {.at = options->values[OPTION_AT], .task = options->values[OPTION_TASK]};
+    if (names_a_spec(options)) {
+        CHECK(read_spec(job));
+        CHECK(onn_network_create(job->context, job->spec, &job->network));
+    } else {
+        CHECK(onn_network_open(job->context, options->operands[0], options->sets,
+                               options->set_count, &job->network));
+    }
+    return onn_network_field_file(job->network, &pass, options->operands[1], options->operands[2],
+                                  &job->json);
+}
+
 static onn_status run_data_info(Job *job) {
     const Options *options = job->options;
     return onn_data_info_with(job->context, options->operands[0], options->sets, options->set_count,
@@ -172,6 +190,8 @@ const Command COMMANDS[] = {
      WITH(OUT) | WITH(NO_SCORE), WITH(OUT), run_import, print_built, false},
     {"decompose", "MATRIX.npy", "split an orthogonal matrix into MZI rotations", 1, 1,
      WITH(TOPOLOGY), 0, run_decompose, print_rotations, false},
+    {"field", "RUN IN.npy OUT.npy", "send complex fields through a run's optics", 3, 3,
+     WITH(AT) | WITH(TASK) | WITH(SET), 0, run_field, print_field, false},
     {"propagate", "IN.npy OUT.npy", "carry a complex field through free space", 2, 2,
      GEOMETRY | WITH(PHYSICS) | WITH(METHOD), GEOMETRY, run_propagate, print_simulation, false},
     {"data info", "PATH", "show what was understood of a data set", 1, 1, WITH(SET), 0,

@@ -12,6 +12,7 @@ typedef struct {
     const Options *options;
     onn_spec *spec;
     onn_run *run;
+    onn_network *network;
     const char *json;
     char *own_json;
 } Job;

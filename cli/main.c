@@ -81,6 +81,7 @@ static int run_command(const Command *command, const Options *options) {
     onn_context_leave_mpi(job.context, status);
     free(job.own_json);
     onn_run_close(job.run);
+    onn_network_destroy(job.network);
     onn_spec_destroy(job.spec);
     onn_context_destroy(job.context);
     return status;

@@ -100,6 +100,13 @@ static double item(const json_t *array, size_t index) {
     return json_number_value(json_array_get(array, index));
 }
 
+void print_field(json_t *result) {
+    const json_t *size = json_object_get(result, "size");
+    printf("Wrote %.0f of %.0fx%.0f points, %.6g um apart.\n", number(result, "fields"),
+           item(size, 0), item(size, 1), 1e6 * number(result, "pitch"));
+    print_simulation(result);
+}
+
 static void print_files(json_t *result) {
     size_t index;
     const json_t *file;

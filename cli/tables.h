@@ -17,6 +17,7 @@ void print_cost(json_t *result);
 void print_built(json_t *result);
 void print_export(json_t *result);
 void print_rotations(json_t *result);
+void print_field(json_t *result);
 void print_simulation(json_t *result);
 
 #endif

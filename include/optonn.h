@@ -145,6 +145,75 @@ onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task
 onn_status onn_run_predict_files(onn_run *run, const char *const *paths, int path_count,
                                  const char *task, const char **json);
 
+// Diffractive networks as a library. Nothing here goes through files or JSON but where it says so.
+// Complex arrays are pairs of (re, im) in C order, and a gradient on one is d/d re and d/d im.
+
+typedef struct onn_network onn_network;
+
+// With its starting phases. The spec needs no tasks; if it has some, their data is read for the
+// classes. The context must outlive the network.
+onn_status onn_network_create(onn_context *context, const onn_spec *spec, onn_network **network);
+// From a run's folder, as `onn_run_open`. Changes do not go back to the folder.
+onn_status onn_network_open(onn_context *context, const char *folder, const onn_pair *overrides,
+                            int override_count, onn_network **network);
+void onn_network_destroy(onn_network *network);
+// As a run, in a new or empty folder.
+onn_status onn_network_save(onn_network *network, const char *folder);
+
+typedef struct {
+    int rows, columns;
+    double pitch; // metres
+} onn_plane;
+
+// Its arrays last as long as the network.
+typedef struct {
+    double wavelength;
+    onn_plane grid, camera;
+    int mask_count;
+    const char *const *mask_names;
+    // [mask][rows][columns], in radians. Write to them freely: the next call rounds a mask that has
+    // changed to what the device can show.
+    float *phases;
+    int detector_count;
+    const int *detectors; // [detector]: row, column, height and width, in the camera's pixels
+} onn_layout;
+
+void onn_network_layout(onn_network *network, onn_layout *layout);
+
+// How light is sent through. All zero, or a NULL pass, is to the camera with the network's phases.
+typedef struct {
+    const char *at;      // a mask, just before which the field is taken
+    const char *task;    // whose arms are open; needed only if they are gated
+    const float *phases; // in place of the network's, and taken as they are, with no rounding
+    int differentiable;  // a gradient may be asked for next. The values are then not checked for
+                         // NaN.
+    int64_t ticket;      // set by the forward call, so that its gradient need not repeat it
+} onn_pass;
+
+// The points of the field at a mask, or with NULL at the end: under faithful physics there are
+// several to a pixel.
+onn_status onn_network_plane(onn_network *network, const char *at, onn_plane *plane);
+// From `count` fields on the grid to as many on that plane, through the ideal bench.
+onn_status onn_network_field(onn_network *network, onn_pass *pass, int count, const float *in,
+                             float *out);
+// With the same pass and inputs, from a loss's gradient on `out`. `phase_gradient` is like the
+// phases, and `in_gradient` like `in`; each may be NULL.
+onn_status onn_network_field_gradient(onn_network *network, const onn_pass *pass, int count,
+                                      const float *in, const float *out_gradient,
+                                      float *phase_gradient, float *in_gradient);
+// The same from one .npy file to another.
+onn_status onn_network_field_file(onn_network *network, const onn_pass *pass, const char *in_path,
+                                  const char *out_path, const char **json);
+
+// `inputs` are images as for `onn_run_predict`, or complex fields. `readings` is [count][detector],
+// and the context owns it until its next call.
+onn_status onn_network_readings(onn_network *network, onn_pass *pass, const onn_tensor *inputs,
+                                const float **readings, int *count);
+// `in_gradient` is only for complex fields of the grid's size.
+onn_status onn_network_readings_gradient(onn_network *network, const onn_pass *pass,
+                                         const onn_tensor *inputs, const float *readings_gradient,
+                                         float *phase_gradient, float *in_gradient);
+
 // Meshes
 
 typedef struct {

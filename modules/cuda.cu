@@ -75,18 +75,8 @@ void *allocate(size_t bytes) {
                                                                 : (cudaGetLastError(), nullptr);
 }
 
-void *allocate_host(size_t bytes) {
-    void *memory = nullptr;
-    return ready() && cudaMallocHost(&memory, bytes) == cudaSuccess ? memory
-                                                                    : (cudaGetLastError(), nullptr);
-}
-
 void release(void *memory) {
     cudaFree(memory);
-}
-
-void release_host(void *memory) {
-    cudaFreeHost(memory);
 }
 
 void upload(void *to, const void *from, size_t bytes) {
@@ -178,6 +168,6 @@ void transform(Pair *fields, int count, int rows, int columns, int inverse) {
 
 } // namespace
 
-extern "C" __attribute__((visibility("default"))) const GpuOps ONN_MODULE = {
-    open_device, finish,   free_bytes, allocate, release,  allocate_host, release_host,
-    upload,      download, clear,      launch,   multiply, transform};
+extern "C" __attribute__((visibility("default")))
+const GpuOps ONN_MODULE = {open_device, finish, free_bytes, allocate, release,  upload,
+                           download,    clear,  launch,     multiply, transform};

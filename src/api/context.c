@@ -2,7 +2,7 @@
 #include "api/runtimes.h"
 #include "base/module.h"
 #include "base/numeric.h"
-#include "spec/quantity.h"
+#include "formats/quantity.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,8 +1,8 @@
 #include "api/call.h"
 #include "base/numeric.h"
 #include "formats/npy.h"
+#include "formats/quantity.h"
 #include "optics/rotations.h"
-#include "spec/quantity.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "api/examples.h"
 
 #include "base/numeric.h"
-#include "spec/quantity.h"
+#include "formats/quantity.h"
 
 // The first is the default.
 // clang-format off

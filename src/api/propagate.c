@@ -1,8 +1,9 @@
 #include "study/propagate.h"
 
 #include "api/call.h"
+#include "data/images.h"
 #include "formats/npy.h"
-#include "spec/quantity.h"
+#include "formats/quantity.h"
 #include <stdlib.h>
 
 struct onn_propagator {
@@ -84,23 +85,15 @@ static json_t *propagate_file(Arena *arena, const onn_gap *gap, const char *in_p
                               const char *out_path) {
     Context *context = arena->context;
     Array array;
-    char text[64];
+    Images fields;
     TRY(npy_check_output(context, out_path, in_path));
     TRY(npy_read(arena, in_path, &array));
-    TRY(((array.rank == 2 || array.rank == 3) && array_count(&array) > 0) ||
-        REFUSE(context, "%s: the shape is %s; give [rows, columns] or [count, rows, columns]",
-               in_path, array_shape_text(&array, text)));
-    const size_t count = array_count(&array);
-    float complex *field = array.type == TYPE_C64 ? array.data : NEW(arena, float complex, count);
-    TRY(field);
-    for (size_t i = 0; field != array.data && i < count; i++)
-        field[i] = (float complex)array_value(&array, i);
+    TRY(fields_from_array(arena, &array, &fields) || BLAME(context, "%s", in_path));
     array.type = TYPE_C64;
-    array.data = field;
-    TRY(array_check_finite(context, &array) || BLAME(context, "%s (in single precision)", in_path));
-    const int shape[3] = {array.rank == 3 ? array.shape[0] : 1, array.shape[array.rank - 2],
-                          array.shape[array.rank - 1]};
-    json_t *result = propagate_fields(arena, gap, shape, field, field);
+    array.data = (void *)fields.fields;
+    json_t *result =
+        propagate_fields(arena, gap, (int[]){fields.count, fields.size[0], fields.size[1]},
+                         fields.fields, array.data);
     return result && npy_write(context, out_path, &array) ? result : nullptr;
 }
 

@@ -1,3 +1,4 @@
+#include "api/arguments.h"
 #include "api/spec.h"
 #include "base/numeric.h"
 #include "data/public_sets.h"
@@ -18,13 +19,6 @@ struct onn_run {
     Arena arena;
     Run inner;
 };
-
-static const Override *overrides_of(Arena *arena, const onn_pair *pairs, int count) {
-    Override *overrides = NEW(arena, Override, count);
-    for (int i = 0; overrides && i < count; i++)
-        overrides[i] = (Override){pairs[i].key, pairs[i].value};
-    return overrides;
-}
 
 onn_status onn_train(onn_context *context, const onn_spec *spec, const char *folder,
                      onn_start start, const char **json) {
@@ -130,26 +124,6 @@ onn_status onn_import(onn_context *context, const char *export_folder, const cha
     Call call = call_begin(context);
     return call_end_with_json(&call, import_run(&call.scratch, export_folder, run_folder, scored),
                               json);
-}
-
-static bool images_from_tensor(Arena *arena, const Model *model, const char *task,
-                               const onn_tensor *tensor, Images *images) {
-    Array array = {.rank = tensor->rank, .data = (void *)tensor->data};
-    while (array.type < TYPE_COUNT && strcmp(tensor->type, ELEMENTS[array.type].name) != 0)
-        array.type++;
-    TRY(array.type < TYPE_COUNT ||
-        REFUSE(arena->context, "images of type %.20s are not supported; give uint8 or float32",
-               tensor->type));
-    TRY((array.rank >= 0 && array.rank <= MAX_RANK) ||
-        REFUSE(arena->context, "images have at most %d dimensions", MAX_RANK));
-    for (int axis = 0; axis < array.rank; axis++)
-        array.shape[axis] = MAX(tensor->shape[axis], 0);
-    int index = 0;
-    TRY(!task || spec_find_task(arena->context, &model->spec, task, &index));
-    const DataRequest request = {.reading = model->spec.tasks[index].reading,
-                                 .format_1 = model->spec.format == 1,
-                                 .kind = model_features(model) ? KIND_OF_FEATURES : KIND_OF_IMAGES};
-    return images_take(arena, &array, &request, images);
 }
 
 // `images` is nullptr if reading them failed.

@@ -1,7 +1,7 @@
 #include "api/spec.h"
 
 #include "api/examples.h"
-#include "spec/quantity.h"
+#include "formats/quantity.h"
 
 #include <stdlib.h>
 #include <string.h>

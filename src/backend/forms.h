@@ -1,36 +1,37 @@
-// A reading is a quadratic form of the input pixels. This part of the seam finds the forms from an
-// engine's responses to single pixels, a few windows at a time, and applies them to many inputs.
-//
-//   for each round of windows: begin, (the engine's pass, keep) for each tile of pixels, end
+// In a linear path, a reading is a quadratic form of the input's values. This part of the seam
+// finds the forms from the responses to single values, a few windows at a time, and applies them to
+// many inputs.
 #ifndef ONN_BACKEND_FORMS_H
 #define ONN_BACKEND_FORMS_H
 
 #include "backend/engine.h"
 
-typedef struct Forms Forms;
+typedef struct QuadraticForms QuadraticForms;
 
 typedef struct {
-    bool (*begin)(Forms *forms, Arena *round_arena, int first_window, int end_window);
-    // After `detect`: keeps the worker's tile as the responses to these pixels.
-    void (*keep)(Forms *forms, int worker, int first_pixel, int count);
-    bool (*end)(Forms *forms);
-    // From [count][dimension] inputs to [count][window] powers. Workers may be concurrent, and
-    // neighbours that are dark in the same pixels may go faster.
-    void (*apply)(Forms *forms, int worker, const float *inputs, int count, float *powers);
+    // For each of these windows, `responses` has room for [dimension][sample] in the back end's
+    // memory, and holds a batch's `window_fields` for the basis.
+    bool (*find)(QuadraticForms *forms, int first_window, int end_window,
+                 float complex *const *responses);
+    // From the host's [count][dimension] inputs to its [count][window] readings. Workers may be
+    // concurrent, and neighbours that are dark in the same values may go faster.
+    void (*apply)(QuadraticForms *forms, int worker, const float *inputs, int count,
+                  float *readings);
 } FormsOps;
 
-struct Forms {
+struct QuadraticForms {
     const FormsOps *ops;
-    Engine *engine;
-    const Path *path;
-    int pixels;
-    int dimension; // `pixels`, or twice that for complex inputs: real parts, then imaginary ones
-    float scale;   // of every power
-    int workers, tile;  // of `apply`
-    bool shares_pixels; // `end` gathers what the whole team has kept
+    const Circuit *circuit;
+    int values;    // of an input
+    int dimension; // `values`, or twice that for complex inputs: real parts, then imaginary ones
+    int workers, tile; // of `apply`
+    bool sums_ranks;   // `find` adds up the responses that each rank has found
 };
 
-// Takes the first fields from `outline`.
-[[nodiscard]] Forms *forms_create(Arena *arena, Forms outline);
+// Takes the circuit, the values and the dimension from `outline`.
+[[nodiscard]] QuadraticForms *forms_create(Arena *arena, QuadraticForms outline);
+
+// Zeroed where the ranks' responses are summed.
+[[nodiscard]] float complex *forms_allocate_responses(Arena *arena, size_t count);
 
 #endif

@@ -13,24 +13,29 @@ const KernelSet *kernel_set([[maybe_unused]] const Context *context) {
     return &KERNELS_generic;
 }
 
-Engine *engine_create(Arena *arena, const Path *path) {
+Engine *engine_create(Arena *arena, const Circuit *circuit) {
     if (arena->context->device == DEVICE_REFERENCE)
-        return reference_engine_create(arena, path);
+        return reference_engine_create(arena, circuit);
     if (arena->context->device == DEVICE_CUDA)
-        return gpu_engine_create(arena, path);
-    return kernel_set(arena->context)->engine_create(arena, path);
+        return gpu_engine_create(arena, circuit);
+    return kernel_set(arena->context)->engine_create(arena, circuit);
 }
 
-double engine_bytes(const Context *context, const Path *path, bool separable) {
+double engine_bytes(const Context *context, const Circuit *circuit) {
     if (context->device == DEVICE_REFERENCE)
-        return reference_engine_bytes(path);
+        return reference_engine_bytes(circuit);
     if (context->device == DEVICE_CUDA)
-        return gpu_engine_bytes(path);
-    return kernel_set(context)->engine_bytes(context, path, separable);
+        return gpu_engine_bytes(circuit);
+    return kernel_set(context)->engine_bytes(context, circuit);
 }
 
-Forms *forms_create(Arena *arena, Forms outline) {
+QuadraticForms *forms_create(Arena *arena, QuadraticForms outline) {
     if (arena->context->device == DEVICE_CUDA)
         return gpu_forms_create(arena, outline);
     return kernel_set(arena->context)->forms_create(arena, outline);
+}
+
+float complex *forms_allocate_responses(Arena *arena, size_t count) {
+    return (arena->context->device == DEVICE_CUDA ? gpu_allocate : arena_allocate)(
+        arena, count, sizeof(float complex));
 }

@@ -30,9 +30,11 @@ bool images_fingerprint(Context *context, const Images *images, Fingerprint *pri
 #pragma omp parallel for num_threads(context->threads) if (many)
     for (int i = 0; i < images->count; i++)
         prints[i] = FINGERPRINT_MASK &
-                    (images->bytes ? XXH3_64bits(images->bytes + i * area, area)
-                                   : print_of_floats(images->values + i * area, area,
-                                                     bytes + omp_get_thread_num() * area));
+                    (!images->values || images->bytes
+                         ? XXH3_64bits((const char *)images_data(images) + i * image_bytes(images),
+                                       image_bytes(images))
+                         : print_of_floats(images->values + i * area, area,
+                                           bytes + omp_get_thread_num() * area));
     return true;
 }
 

@@ -161,7 +161,7 @@ static bool is_dark_drawing(const float *greys, size_t area, size_t clear) {
 }
 
 static bool convert(Arena *arena, const Array *array, Layout layout, double scale, Images *images) {
-    *images = (Images){layout.count, .size = {layout.rows, layout.columns}};
+    *images = (Images){.count = layout.count, .size = {layout.rows, layout.columns}};
     if (layout.channels == 1 && array->type == TYPE_U8 && scale == 255)
         return (images->bytes = array->data);
     if (layout.channels == 1 && array->type == TYPE_F32 && scale == 1)
@@ -189,8 +189,31 @@ static bool convert_as_requested(Arena *arena, const Array *array, const DataReq
     return convert(arena, array, layout, scale, images);
 }
 
+bool fields_from_array(Arena *arena, const Array *array, Images *images) {
+    char text[64];
+    const size_t count = array_count(array);
+    if ((array->rank != 2 && array->rank != 3) || count == 0)
+        return REFUSE(arena->context,
+                      "the shape is %s; give [rows, columns] or [count, rows, columns]",
+                      array_shape_text(array, text));
+    Array single = *array;
+    single.type = TYPE_C64;
+    if (array->type != TYPE_C64)
+        TRY(single.data = NEW(arena, float complex, count));
+    for (size_t i = 0; single.data != array->data && i < count; i++)
+        ((float complex *)single.data)[i] = (float complex)array_value(array, i);
+    *images = (Images){.count = array->rank == 3 ? array->shape[0] : 1,
+                       .size = {array->shape[array->rank - 2], array->shape[array->rank - 1]},
+                       .fields = single.data};
+    return array_check_finite(arena->context, &single) ||
+           (array->type != TYPE_C64 && array_check_finite(arena->context, array) &&
+            BLAME(arena->context, "in single precision"));
+}
+
 bool images_from_array(Arena *arena, const Array *array, const DataRequest *request,
                        Images *images) {
+    if (ELEMENTS[array->type].parts == 2)
+        return fields_from_array(arena, array, images);
     Layout layout;
     TRY(find_layout(arena->context, array, &layout));
     return convert_as_requested(arena, array, request, layout, images);
@@ -239,7 +262,8 @@ bool images_from_stack(Arena *arena, const Array *array, const DataRequest *requ
                        Images *images) {
     Context *context = arena->context;
     const int *shape = array->shape;
-    if (array->rank != 2 && array->rank != 3)
+    if ((array->rank != 2 && array->rank != 3) ||
+        (array->rank == 3 && ELEMENTS[array->type].parts == 2))
         return images_from_array(arena, array, request, images);
     TRY(array_count(array) > 0 || REFUSE(context, "it holds no images"));
     Layout layout = {.count = shape[0], .rows = shape[1], .columns = shape[2], .channels = 1};

@@ -1,5 +1,5 @@
 // Grey images of one size, with values in [0, 1]; or rows of features, with any values, and
-// NaN where one is missing.
+// NaN where one is missing; or complex fields.
 #ifndef ONN_DATA_IMAGES_H
 #define ONN_DATA_IMAGES_H
 
@@ -9,13 +9,36 @@
 typedef struct {
     int count;
     int size[2];
-    const uint8_t *bytes; // value * 255, or nullptr
-    const float *values;  // used when `bytes` is nullptr
-    bool is_table;        // of features, each an image of one row
+    const uint8_t *bytes;        // value * 255, or nullptr
+    const float *values;         // used when `bytes` is nullptr
+    const float complex *fields; // used when both are nullptr
+    bool is_table;               // of features, each an image of one row
 } Images;
 
 static inline size_t image_area(const Images *images) {
     return (size_t)images->size[0] * (size_t)images->size[1];
+}
+
+// Of one image, as it is stored.
+static inline size_t image_bytes(const Images *images) {
+    return image_area(images) *
+           (images->bytes ? 1 : (images->fields ? sizeof(float complex) : sizeof(float)));
+}
+
+static inline const void *images_data(const Images *images) {
+    if (images->bytes)
+        return images->bytes;
+    return images->fields ? (const void *)images->fields : images->values;
+}
+
+static inline Images images_part(const Images *images, int first, int count) {
+    const size_t skipped = first * image_area(images);
+    Images part = *images;
+    part.count = count;
+    part.bytes = images->bytes ? images->bytes + skipped : nullptr;
+    part.values = images->values ? images->values + skipped : nullptr;
+    part.fields = images->fields ? images->fields + skipped : nullptr;
+    return part;
 }
 
 void image_copy(const Images *images, int image, float *values);
@@ -31,6 +54,9 @@ void image_copy_moved(const Images *images, int image, float down, float right, 
 // The same for [count, ...], where rows of values may be square images or features.
 [[nodiscard]] bool images_from_stack(Arena *arena, const Array *array, const DataRequest *request,
                                      Images *images);
+
+// Takes [count, rows, columns] or one field, real or complex. They may point into `array`.
+[[nodiscard]] bool fields_from_array(Arena *arena, const Array *array, Images *images);
 
 // Takes [count, features] or one row of them, as they are.
 [[nodiscard]] bool features_from_array(Arena *arena, const Array *array, Images *images);

@@ -91,7 +91,10 @@ bool samples_resize(Arena *arena, Samples *samples, int side) {
         resize(&resizer, omp_get_thread_num(), sample_image(samples, i), values + i * area);
         labels[i] = samples->labels ? sample_label(samples, i) : 0;
     }
-    *samples = samples_of(
-        (Images){samples->count, {size[0], size[1]}, nullptr, values, images->is_table}, labels);
+    *samples = samples_of((Images){.count = samples->count,
+                                   .size = {size[0], size[1]},
+                                   .values = values,
+                                   .is_table = images->is_table},
+                          labels);
     return true;
 }

@@ -223,10 +223,7 @@ bool samples_mend_emnist(Arena *arena, const char *file_name, Samples *samples) 
 
 uint32_t samples_checksum(const Samples *samples, uint32_t checksum) {
     const Images *images = &samples->images;
-    const size_t pixels = image_area(images) * (size_t)images->count;
-    checksum = images->bytes
-                   ? crc32_z(checksum, images->bytes, pixels)
-                   : crc32_z(checksum, (const Bytef *)images->values, pixels * sizeof(float));
+    checksum = crc32_z(checksum, images_data(images), images->count * image_bytes(images));
     return crc32_z(checksum, (const Bytef *)samples->labels, images->count * sizeof(int)) ^
            samples->choice_checksum;
 }

@@ -1,120 +1,176 @@
 #include "diffractive/network.h"
 
-#include "base/memory.h"
 #include "base/numeric.h"
-#include "base/random.h"
-#include "diffractive/detectors.h"
-#include "diffractive/learner.h"
-#include "diffractive/loss.h"
-#include "diffractive/noise.h"
+#include "diffractive/layout.h"
 #include "diffractive/pictures.h"
-#include "diffractive/respond.h"
-#include "diffractive/simulator.h"
-#include "spec/quantity.h"
+#include "diffractive/sampling.h"
+#include "diffractive/tasks.h"
+#include "diffractive/training.h"
+#include "plan/camera.h"
+#include "simulation/readout.h"
+#include "simulation/respond.h"
 
-#include <math.h>
 #include <string.h>
 
-View network_view(int kind, int oversampling) {
-    View view = {.kind = kind, .fineness = kind == PHYSICS_FAITHFUL ? oversampling : 1};
-    if (kind == PHYSICS_FAITHFUL)
-        snprintf(view.name, sizeof view.name, "faithful %dx", oversampling);
-    else
-        snprintf(view.name, sizeof view.name, "%s",
-                 kind == VIEW_SMOOTHED ? "smoothed" : PHYSICS_NAMES[kind]);
-    return view;
+// In pixels.
+static double widest_input(const Model *model) {
+    double widest = model->spec.task_count == 0
+                        ? MAX(model->spec.optics.grid[0], model->spec.optics.grid[1])
+                        : 0;
+    for (int task = 0; task < model->spec.task_count; task++) {
+        const int *size = model->shapes[task].image_size;
+        const int own =
+            model->shapes[task].has_fields ? MAX(size[0], size[1]) : model->spec.input.size;
+        widest = fmax(widest, own + 2 * model->spec.tasks[task].jitter);
+    }
+    return widest;
 }
 
-char *network_mask_name(Arena *arena, const Network *network, int mask) {
-    const Spec *spec = &network->base.spec;
-    const int own = mask - spec->layers.shared, each = spec->layers.per_task;
-    return own < 0 ? arena_format(arena, "shared.%d", mask)
-                   : arena_format(arena, "%s.%d", spec->tasks[own / each].name, own % each);
+Setup network_setup(Network *network) {
+    const Model *model = &network->base;
+    return (Setup){.context = model->context,
+                   .bench = &network->bench,
+                   .encoding = model->spec.input.encoding,
+                   .image_size = model->spec.input.size,
+                   .lit_width = widest_input(model) * network->bench.pitch,
+                   .detectors = &network->detectors,
+                   .gates = model->outputs_ignore_task ? 0 : model->spec.task_count,
+                   .noise = model->spec.noise,
+                   .seed = (uint64_t)model->spec.train.seed,
+                   .phases = model->state,
+                   .amplitudes = network->settled ? network->amplitudes : nullptr,
+                   .cache = &network->cache};
 }
 
-// Half and twice the oversampling show how far the faithful score has converged.
-static int list_views(const Model *model, View *views) {
-    const int factor = ((const Network *)model)->oversampling;
-    int count = 0;
-    views[count++] = network_view(PHYSICS_PERIODIC, 1);
-    views[count++] = network_view(PHYSICS_SAMPLED, 1);
-    if (factor >= 4)
-        views[count++] = network_view(PHYSICS_FAITHFUL, factor / 2);
-    views[count++] = network_view(PHYSICS_FAITHFUL, factor);
-    views[count++] = network_view(PHYSICS_FAITHFUL, 2 * factor);
-    return count;
+Pass network_pass(Network *network) {
+    return (Pass){.setup = network_setup(network), .fidelity = network->base.fidelity};
+}
+
+static bool gradient(Model *model, const Step *step, float *on_phases, Tally *tallies,
+                     double *loss) {
+    return methods_gradient(((Network *)model)->methods, step, on_phases, tallies, loss);
+}
+
+static void after_update(Model *model, const Step *step) {
+    methods_after_update(((Network *)model)->methods, step);
+}
+
+static bool respond(Model *model, const Fidelity *fidelity, const Query *queries, int count) {
+    const Setup setup = network_setup((Network *)model);
+    return setup_respond(&setup, fidelity, queries, count);
+}
+
+static void read_out(const Model *model, const Noise *noise, int draw, const Query *query,
+                     float *readings) {
+    const Setup setup = network_setup((Network *)model);
+    readout_draw(&setup, noise, draw, query, readings);
 }
 
 static void describe(const Model *model, json_t *result) {
     const Network *network = (const Network *)model;
-    json_object_set_new(result, "physics", json_string(PHYSICS_NAMES[model->view.kind]));
-    json_object_set_new(result, "oversample", json_integer(model->view.fineness));
+    json_object_set_new(result, "physics", json_string(PHYSICS_NAMES[model->fidelity.kind]));
+    json_object_set_new(result, "oversample", json_integer(model->fidelity.oversampling));
     json_object_set_new(result, "method", json_string(METHOD_NAMES[network->method]));
     json_object_set_new(result, "fresnel_error", json_real(network->fresnel_error));
     json_object_set_new(result, "parts",
-                        json_pack("{s:i, s:i}", "masks", network->mask_count, "detectors",
+                        json_pack("{s:i, s:i}", "masks", network->bench.mask_count, "detectors",
                                   network->detectors.count));
+}
+
+static bool add_plane(TensorFile *file, const char *name, ElementType type, const Bench *bench,
+                      void *values) {
+    file->tensors[file->count++] = (Tensor){.name = name,
+                                            .array = {.type = type,
+                                                      .rank = 2,
+                                                      .shape = {bench->pixels[0], bench->pixels[1]},
+                                                      .data = values}};
+    return name;
 }
 
 static bool list_tensors(Model *model, Arena *arena, TensorFile *file) {
     Network *network = (Network *)model;
-    const int *grid = model->spec.optics.grid;
-    TRY(file->tensors = NEW(arena, Tensor, 2 * network->mask_count + 1));
+    const Bench *bench = &network->bench;
+    TRY(file->tensors = NEW(arena, Tensor, 2 * bench->element_count + 1));
     float *const parts[] = {model->state, network->amplitudes};
     for (int part = 0; part < 2 && parts[part]; part++)
-        for (int mask = 0; mask < network->mask_count; mask++) {
-            const char *name = network_mask_name(arena, network, mask);
-            TRY(name && (name = arena_format(arena, "%s.%s", part ? "amplitude" : "phase", name)));
-            file->tensors[file->count++] = (Tensor){
-                name, {TYPE_F32, 2, {grid[0], grid[1]}, parts[part] + mask * network->mask_area}};
+        for (int mask = 0; mask < bench->mask_count; mask++) {
+            const char *name = arena_format(arena, "%s.%s", part ? "amplitude" : "phase",
+                                            network_mask_name(network, mask));
+            TRY(add_plane(file, name, TYPE_F32, bench, parts[part] + mask * network->mask_area));
         }
-    file->tensors[file->count++] = (Tensor){
-        "detectors", {TYPE_I32, 2, {network->detectors.count, 4}, network->detectors.boxes}};
+    // As pairs of floats, which every release of the safetensors libraries can read.
+    for (const Element *element = bench->elements; element < bench->elements + bench->element_count;
+         element++) {
+        if (!element->values)
+            continue;
+        TRY(add_plane(file, arena_format(arena, "%s.%d", element->kind->key, element->index),
+                      TYPE_F32, bench, element->values));
+        Array *pairs = &file->tensors[file->count - 1].array;
+        pairs->shape[pairs->rank++] = 2;
+    }
+    file->tensors[file->count++] = (Tensor){.name = "detectors",
+                                            .array = {.type = TYPE_I32,
+                                                      .rank = 2,
+                                                      .shape = {network->detectors.count, 4},
+                                                      .data = network->detectors.boxes}};
     return true;
 }
 
 static bool check_loaded(Model *model) {
-    ((Network *)model)->settled = true;
-    return detectors_adopt((Network *)model);
+    Network *network = (Network *)model;
+    network->settled = true;
+    return camera_check_regions(model->context, &network->bench.camera, &network->detectors);
+}
+
+void network_settle_mask(Network *network, int mask) {
+    const size_t first = mask * network->mask_area;
+    modulator_settle(&network->device.modulator, network->mask_area, network->base.state + first,
+                     network->amplitudes ? network->amplitudes + first : nullptr);
 }
 
 static bool finish(Model *model) {
-    const Network *network = (Network *)model;
-    modulator_settle(&network->modulator, model->parameter_count, model->state,
-                     network->amplitudes);
+    Network *network = (Network *)model;
+    for (int mask = 0; mask < network->bench.mask_count; mask++)
+        network_settle_mask(network, mask);
     return check_loaded(model);
 }
 
-// A mask's mean phase is free, so it is put far from where a device wraps from 2 pi to zero.
-static double starting_phase(const Network *network) {
-    const Spec *spec = &network->base.spec;
-    if (spec->format > 1)
-        return network->modulator.middle;
-    return network->modulator.lossy || spec->noise.crosstalk > 0 || spec->noise.wavelength > 0 ? PI
-                                                                                               : 0;
-}
-
-static bool copy_phases(Model *model, const Model *earlier) {
-    const int *grid = model->spec.optics.grid, *old = earlier->spec.optics.grid;
-    const int count = ((Network *)model)->mask_count,
-              old_count = ((const Network *)earlier)->mask_count;
-    if (grid[0] != old[0] || grid[1] != old[1] || count != old_count)
-        return REFUSE(model->context, "that run has %d masks of %dx%d, not %d of %dx%d", old_count,
-                      old[0], old[1], count, grid[0], grid[1]);
-    memcpy(model->state, earlier->state, model->parameter_count * sizeof(float));
+// Masks go by their names if all are found so, and otherwise by their order.
+static bool copy_masks(Network *network, const Network *from, bool with_amplitudes) {
+    const Bench *bench = &network->bench, *old = &from->bench;
+    if (bench->pixels[0] != old->pixels[0] || bench->pixels[1] != old->pixels[1] ||
+        bench->mask_count != old->mask_count)
+        return REFUSE(network->base.context, "that run has %d masks of %dx%d, not %d of %dx%d",
+                      old->mask_count, old->pixels[0], old->pixels[1], bench->mask_count,
+                      bench->pixels[0], bench->pixels[1]);
+    Context unused = {};
+    bool named = true;
+    int element;
+    for (int mask = 0; mask < bench->mask_count; mask++)
+        named &= bench_find_mask(&unused, old, network_mask_name(network, mask), &element);
+    for (int mask = 0; mask < bench->mask_count; mask++) {
+        const bool found =
+            named && bench_find_mask(&unused, old, network_mask_name(network, mask), &element);
+        const size_t area = network->mask_area,
+                     source = (found ? old->elements[element].index : mask) * area;
+        memcpy(network->base.state + mask * area, from->base.state + source, area * sizeof(float));
+        if (with_amplitudes && network->amplitudes)
+            memcpy(network->amplitudes + mask * area, from->amplitudes + source,
+                   area * sizeof(float));
+    }
     return true;
 }
 
 // Format 1 left masks on the wrap.
 static bool start_from(Model *model, const Model *earlier) {
-    TRY(copy_phases(model, earlier));
-    if (starting_phase((const Network *)earlier) == 0)
+    TRY(copy_masks((Network *)model, (const Network *)earlier, false));
+    if (network_starting_phase((const Network *)earlier) == 0)
         for (size_t i = 0; i < model->parameter_count; i++)
-            model->state[i] += (float)starting_phase((const Network *)model);
+            model->state[i] += (float)network_starting_phase((const Network *)model);
     return true;
 }
 
-static bool same_masks(const MaskSpec *a, const MaskSpec *b) {
+static bool same_levels(const MaskSpec *a, const MaskSpec *b) {
     bool same = a->levels == b->levels && a->extinction == b->extinction &&
                 (a->extinction == 0 || a->index == b->index) &&
                 a->response.count == b->response.count;
@@ -128,86 +184,32 @@ static bool same_masks(const MaskSpec *a, const MaskSpec *b) {
 static bool derive(Model *model, const Model *trained) {
     Network *network = (Network *)model;
     const Network *source = (const Network *)trained;
-    network->detectors = source->detectors;
-    TRY(copy_phases(model, trained));
-    if (!same_masks(&model->spec.masks, &trained->spec.masks))
-        return finish(model);
-    if (network->amplitudes)
-        memcpy(network->amplitudes, source->amplitudes, model->parameter_count * sizeof(float));
-    return check_loaded(model);
+    const bool rounds = !same_levels(&model->spec.masks, &trained->spec.masks);
+    TRY(copy_masks(network, source, !rounds));
+    TRY(network_read_plates(network, source));
+    network_move_detectors(network, source);
+    TRY(network_choose_sampling(network, false));
+    return (rounds ? finish : check_loaded)(model);
 }
 
 static const ModelOps OPS = {
-    .plan = learner_plan,
-    .begin_stage = learner_begin_stage,
-    .gradient = learner_gradient,
-    .after_update = learner_after_update,
+    .plan = network_plan_training,
+    .begin_stage = network_begin_stage,
+    .gradient = gradient,
+    .after_update = after_update,
     .finish = finish,
     .start_from = start_from,
     .derive = derive,
-    .respond = network_respond,
-    .read_out = noise_read_out,
-    .outputs_of = detectors_of,
-    .decide = detectors_decide,
-    .views = list_views,
+    .respond = respond,
+    .read_out = read_out,
+    .fidelities = network_list_fidelities,
     .describe = describe,
     .tensors = list_tensors,
     .check_loaded = check_loaded,
     .draw = network_draw,
 };
 
-static bool settle_layout(Network *network) {
-    Context *context = network->base.context;
-    Spec *spec = &network->base.spec;
-    const int depth = network_depth(network),
-              side = MIN(spec->optics.grid[0], spec->optics.grid[1]);
-    if (depth < 1 || depth > MAX_LAYERS)
-        return REFUSE_KEY(context, spec, "layers.shared",
-                          "shared and per_task add up to %d masks; use 1 to %d", depth, MAX_LAYERS);
-    Lengths *distance = &spec->optics.distance;
-    if (distance->count == 0) // light then spreads over the same share of the grid as at 30 cm
-        *distance = (Lengths){1,
-                              {number_settle(0.3 * side / 200 * square(spec->optics.pitch / 36e-6) *
-                                             532e-9 / spec->optics.wavelength)}};
-    if (distance->count != 1 && distance->count != depth + 1)
-        return REFUSE_KEY(
-            context, spec, "optics.distance",
-            "%d lengths are given, but %d masks in a row have %d gaps; give one, or %d",
-            distance->count, depth, depth + 1, depth + 1);
-    if (spec->input.size == AUTOMATIC)
-        spec->input.size = MAX(1, (int)lround(0.42 * side));
-    if (spec->input.size > side)
-        return REFUSE_KEY(context, spec, "input.size", "%d is larger than the grid; use at most %d",
-                          spec->input.size, side);
-    network->mask_count = spec->layers.shared + spec->layers.per_task * spec->task_count;
-    network->mask_area = (size_t)spec->optics.grid[0] * (size_t)spec->optics.grid[1];
-    return detectors_place(network);
-}
-
-static bool settle_physics(Network *network) {
-    Model *model = &network->base;
-    const Spec *spec = &model->spec;
-    const double wavelength = spec->optics.wavelength, pitch = spec->optics.pitch;
-    const int pixels = MAX(spec->optics.grid[0], spec->optics.grid[1]);
-    network->oversampling = 2;
-    for (int gap = 0; gap <= network_depth(network); gap++) {
-        const double distance = network_distance(network, gap);
-        network->fresnel_error =
-            fmax(network->fresnel_error, fresnel_error(wavelength, pitch, distance));
-        if (distance > 0)
-            network->oversampling = MAX(network->oversampling,
-                                        oversampling_needed(wavelength, pitch, distance, pixels));
-    }
-    if (spec->optics.oversample != AUTOMATIC)
-        network->oversampling = spec->optics.oversample;
-    model->view = network_view(spec->optics.physics, network->oversampling);
-    model->true_view = network_view(PHYSICS_FAITHFUL, network->oversampling);
-    return method_choose(model->context, spec->optics.method, network->fresnel_error,
-                         &network->method) ||
-           (spec_blame(model->context, spec, "optics.method"), false);
-}
-
-static bool settle_masks(Arena *arena, Network *network) {
+static bool settle_device(Arena *arena, Network *network) {
     Context *context = arena->context;
     const Spec *spec = &network->base.spec;
     const MaskSpec *masks = &spec->masks;
@@ -219,57 +221,44 @@ static bool settle_masks(Arena *arena, Network *network) {
     if (masks->response.count > 0 && masks->index > 0)
         return REFUSE_KEY(context, spec, "masks.response",
                           "masks are either an SLM or plates; give this or masks.index");
-    TRY(modulator_create(arena, masks, &network->modulator));
-    network->transmission = pow(network->modulator.mean_power, network_depth(network));
-    return true;
+    network->device = (MaskDevice){.wavelength = spec->optics.wavelength,
+                                   .fill_factor = masks->fill_factor,
+                                   .unmodulated = masks->unmodulated};
+    return modulator_create(arena, masks, &network->device.modulator);
 }
 
-static bool check_memory(const Network *network, bool training) {
-    const Model *model = &network->base;
-    const double copies =
-        (training ? 4 : 2) +
-        network->modulator.lossy; // with Adam's three, or with the file being read
-    double bytes = simulator_bytes(network, (Simulation){.view = &model->view, INT_MAX});
-    if (training)
-        bytes = fmax(bytes + learner_bytes(network),
-                     simulator_bytes(network, (Simulation){.view = &model->true_view, INT_MAX}));
-    return memory_check(model->context, bytes + copies * sizeof(float) * (double)model->state_count,
-                        "this network", "use a smaller grid, fewer layers or fewer threads") ||
-           (spec_blame(model->context, &model->spec, "optics.grid"), false);
+static void start_phases(Network *network) {
+    Model *model = &network->base;
+    const double middle = network_starting_phase(network), roughness = model->spec.train.roughness;
+    const RandomKey key = random_key(model->spec.train.seed, RANDOM_INITIAL_VALUES, 0);
+    for (size_t i = 0; i < model->parameter_count; i++)
+        model->state[i] = (float)(middle + random_between(key, i, -roughness, roughness));
 }
 
-Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training) {
+Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool fresh) {
     Network *network = NEW(arena, Network, 1);
     TRY(network);
     Model *model = &network->base;
     model_init(model, &OPS, arena->context, spec, shapes);
-    network->arena = arena;
-    for (int task = 0; task < spec->task_count; task++)
-        TRY(!shapes[task].is_table ||
-            REFUSE_KEY(model->context, spec, "tasks.data",
-                       "task %s is a table of %d features, and masks need images; use model: mesh, "
-                       "or name the columns pixel0, pixel1, ...",
-                       spec->tasks[task].name, shapes[task].image_size[1]));
-    TRY(settle_layout(network) && settle_masks(arena, network) && settle_physics(network) &&
-        noise_check(network));
+    network->cache.arena = arena;
+    TRY(network_lay_out(arena, network));
+    TRY(settle_device(arena, network));
+    TRY(network_set_tasks(arena, network));
+    TRY(network_check_noise(network));
     TRY(spec->train.fine_share + spec->train.finest_share <= 1 ||
         REFUSE_KEY(model->context, spec, "train.fine_share", "with finest_share, it exceeds 1"));
-    if (spec->train.temperature == AUTOMATIC)
-        model->spec.train.temperature = loss_default_temperature(model);
     model->has_efficiency = true;
     model->usual_draws = 10;
     model->outputs_ignore_task =
-        spec->readout.arms == ARMS_COMBINED || network_arm_count(network) == 1;
-    model->parameter_count = network->mask_area * network->mask_count;
-    model->state_count = model->parameter_count * (training && model->view.fineness > 1 ? 2 : 1);
-    TRY(check_memory(network, training));
+        spec->readout.arms == ARMS_COMBINED || bench_arm_count(&network->bench) == 1;
+    model->parameter_count = network->mask_area * network->bench.mask_count;
+    TRY(network_choose_sampling(network, fresh));
     TRY(model->state = NEW(arena, float, model->state_count));
-    TRY(!network->modulator.lossy ||
-        (network->amplitudes = NEW(arena, float, model->parameter_count)));
-    const double centre = starting_phase(network);
-    const RandomKey key = random_key(spec->train.seed, RANDOM_INITIAL_VALUES, 0);
-    for (size_t i = 0; training && i < model->parameter_count; i++)
-        model->state[i] =
-            (float)(centre + random_between(key, i, -spec->train.roughness, spec->train.roughness));
-    return model;
+    if (network->device.modulator.lossy)
+        TRY(network->amplitudes = NEW(arena, float, model->parameter_count));
+    TRY(network->passes = passes_create(arena));
+    if (!fresh)
+        return model;
+    start_phases(network);
+    return network_read_plates(network, nullptr) ? model : nullptr;
 }

@@ -1,59 +1,46 @@
-// A diffractive network: its masks, its detectors, and the choices that follow from its spec.
+// A diffractive network. This folder reads its spec, and hands the layers below only what each
+// needs.
 #ifndef ONN_DIFFRACTIVE_NETWORK_H
 #define ONN_DIFFRACTIVE_NETWORK_H
 
+#include "methods/method.h"
 #include "model/model.h"
+#include "simulation/passes.h"
 
-// View.kind is a Physics, or this: one sample a pixel, and only the angles on which all agree.
-enum { VIEW_SMOOTHED = PHYSICS_COUNT };
-
-typedef struct Learner Learner;
-typedef struct KeptKernel KeptKernel;
-
-// The state is the phases: the shared masks, then each task's own, each [rows][columns]. Faithful
-// training keeps a second copy after them: the phases at its last correction.
+// The state is the phases: each mask in the path's order, [rows][columns]. Faithful training keeps
+// a second copy after them: the phases at its last correction.
 typedef struct {
     Model base;
-    int mask_count;
+    Bench bench;
+    MaskDevice device;
     size_t mask_area;
+    float *amplitudes; // like the phases; null unless the masks are lossy
+    bool settled;      // training is over, so the amplitudes no longer follow from the phases
     Regions detectors;
-    double detector_area; // of all together, in pixels
+    bool detectors_are_lit; // they lie where the last mask can steer light
+
     Method method;
     double fresnel_error;
-    int oversampling; // of faithful physics
-    Modulator modulator;
-    double transmission; // the share of the power that the masks in a row pass, on average
-    float *amplitudes;   // like the phases; nullptr unless the masks are lossy
-    bool settled;        // training is over, so the amplitudes no longer follow from the phases
-    Arena *arena;        // holds the network
-    KeptKernel *kept_kernels; // those that draws of the noise share
-    Learner *learner;         // during a training stage
+    Fidelity coarse; // for most of training
+
+    KernelCache cache;
+    Passes *passes;
+    Methods *methods; // during a training stage
 } Network;
 
-static inline int network_depth(const Network *network) {
-    return network->base.spec.layers.shared + network->base.spec.layers.per_task;
-}
-
-static inline int network_arm_count(const Network *network) {
-    return network->base.spec.layers.per_task > 0 ? network->base.spec.task_count : 1;
-}
-
-static inline int network_mask(const Network *network, int arm, int plane) {
-    return plane + (plane < network->base.spec.layers.shared
-                        ? 0
-                        : arm * network->base.spec.layers.per_task);
-}
-
-static inline double network_distance(const Network *network, int gap) {
-    const Lengths *distance = &network->base.spec.optics.distance;
-    return distance->metres[distance->count == 1 ? 0 : gap];
-}
-
-View network_view(int kind, int oversampling);
-// Such as "shared.0" or "digits.1".
-[[nodiscard]] char *network_mask_name(Arena *arena, const Network *network, int mask);
-// `training` says whether to check that training, and not only scoring, fits in memory.
+// With `fresh`, the phases get their start and the plates are read; it is then checked that
+// training, and not only scoring, fits in memory.
 [[nodiscard]] Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shapes,
-                                        bool training);
+                                        bool fresh);
+
+Setup network_setup(Network *network);
+// At the spec's fidelity, to the camera, with no inputs yet.
+Pass network_pass(Network *network);
+// Leaves each pixel of a mask one of the device's pairs of phase and amplitude.
+void network_settle_mask(Network *network, int mask);
+
+static inline const char *network_mask_name(const Network *network, int mask) {
+    return bench_mask(&network->bench, mask)->text;
+}
 
 #endif

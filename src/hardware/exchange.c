@@ -1,9 +1,10 @@
 #include "hardware/exchange.h"
 
+#include "formats/npy.h"
+#include "formats/quantity.h"
 #include "hardware/sheet.h"
 #include "run/task_data.h"
 #include "spec/paths.h"
-#include "spec/quantity.h"
 #include "study/evaluate.h"
 
 #include <omp.h>
@@ -48,6 +49,40 @@ static bool read_detectors(Network *network, json_t *boxes) {
                            MANIFEST_FILE, network->detectors.count);
 }
 
+static Array plate_array(const Bench *bench, const Element *plate) {
+    return (Array){.type = TYPE_C64,
+                   .rank = 2,
+                   .shape = {bench->pixels[0], bench->pixels[1]},
+                   .data = plate->values};
+}
+
+// An export needs no other file, so the path's fixed plates go with it.
+static bool write_plates(const Package *package) {
+    const Bench *bench = &((const Network *)package->model)->bench;
+    for (const Element *plate = bench->elements; plate < bench->elements + bench->element_count;
+         plate++) {
+        if (!plate->values)
+            continue;
+        const char *path = package_add(package, package_element_file(package, plate));
+        const Array array = plate_array(bench, plate);
+        TRY(path);
+        TRY(npy_write(package->arena->context, path, &array));
+    }
+    return true;
+}
+
+static bool read_plates(const Package *package) {
+    const Bench *bench = &((const Network *)package->model)->bench;
+    for (int i = 0; i < bench->element_count; i++) {
+        Element plate = bench->elements[i];
+        if (!plate.values)
+            continue;
+        TRY(plate.text = package_path(package, package_element_file(package, &plate)));
+        TRY(plate.kind->read_file(package->arena->context, &plate, bench->pixels));
+    }
+    return true;
+}
+
 // The model that the package's files make.
 static bool read_model(Package *package, const Format *format, const Spec *spec,
                        const TaskShape *shapes) {
@@ -55,6 +90,7 @@ static bool read_model(Package *package, const Format *format, const Spec *spec,
     TRY(model);
     TRY(spec->family != FAMILY_DIFFRACTIVE ||
         read_detectors((Network *)model, json_object_get(package->manifest, "detectors")));
+    TRY(spec->family != FAMILY_DIFFRACTIVE || read_plates(package));
     return format->read(package) &&
            (model->ops->check_loaded(model) || BLAME(model->context, "%s", package->folder));
 }
@@ -102,6 +138,7 @@ json_t *export_run(Arena *arena, Run *run, const char *format, const char *folde
         json_object_set_new(package.manifest, "detectors",
                             describe_detectors((const Network *)package.model));
     TRY(FORMATS[index]->write(&package));
+    TRY(spec->family != FAMILY_DIFFRACTIVE || write_plates(&package));
     const double seconds = omp_get_wtime() - start;
     TRY(!scored || score_files(package, FORMATS[index], run));
     const char *path = package_add(&package, MANIFEST_FILE);
@@ -144,12 +181,10 @@ json_t *import_run(Arena *arena, const char *export_folder, const char *run_fold
         read_manifest(&package, spec, shapes, &index));
     TRY(read_model(&package, FORMATS[index], spec, shapes));
     TRY(evaluate_vouch_for_data(package.model, json_object_get(package.manifest, "tasks")));
-    Run run = {.arena = arena, .folder = folder_draft(arena, run_folder), .model = package.model};
-    TRY(run.folder);
-    const char *path = run_path(arena, &run, SPEC_FILE),
-               *text = spec_text_in(arena, &run.model->spec, run_folder);
+    Run run;
     json_t *result = json_hold(arena, json_pack("{s:s}", "kind", NAMES[index]));
-    TRY(path && text && result && file_write_text(context, path, text) && run_store_model(&run));
+    TRY(result);
+    TRY(run_draft(arena, package.model, run_folder, &run));
     TRY((!scored || add_scores(arena, &run, result)) &&
         folder_publish(context, run.folder, run_folder));
     return result;

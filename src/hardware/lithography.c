@@ -86,8 +86,9 @@ static bool write_layouts(const Package *package) {
     const int levels = spec->masks.levels;
     Etch etch = {.spec = spec, .depths = NEW(package->arena, uint8_t, network->mask_area)};
     TRY(etch.depths);
-    for (; etch.mask < network->mask_count; etch.mask++) {
-        TRY(context_progress(network->base.context, "writing", etch.mask, network->mask_count));
+    for (; etch.mask < network->bench.mask_count; etch.mask++) {
+        TRY(context_progress(network->base.context, "writing", etch.mask,
+                             network->bench.mask_count));
         const float *phases = network->base.state + etch.mask * network->mask_area;
         for (size_t i = 0; i < network->mask_area; i++)
             etch.depths[i] =
@@ -127,10 +128,10 @@ static bool read_layouts(const Package *package) {
     uint8_t *depths = NEW(&scratch, uint8_t, network->mask_area);
     float *delays = NEW(&scratch, float, network->mask_area);
     TRY(depths && delays);
-    for (int mask = 0; mask < network->mask_count; mask++) {
+    for (int mask = 0; mask < network->bench.mask_count; mask++) {
         const char *path = package_path(package, package_mask_file(package, mask, "gds"));
         TRY(path);
-        TRY(context_progress(context, "reading", mask, network->mask_count));
+        TRY(context_progress(context, "reading", mask, network->bench.mask_count));
         TRY(mask_set_read(context, spec, path, depths));
         for (size_t i = 0; i < network->mask_area; i++)
             delays[i] = (float)(2 * PI * (spec->masks.levels - 1 - depths[i]) / spec->masks.levels);

@@ -164,48 +164,48 @@ typedef struct {
     int sample;
     double visits_left;
     int64_t overlap; // a pixel that two layers of a multilevel set cover, or negative
-} Sampling;
+} Coverage;
 
 static void etch_span(void *user, int row, int first, int end) {
-    Sampling *sampling = user;
-    Reader *reader = sampling->reader;
-    const bool central = sampling->sample == 0;
-    sampling->visits_left -= end - first;
-    if (!is_etch(reader, sampling->shape)) {
+    Coverage *coverage = user;
+    Reader *reader = coverage->reader;
+    const bool central = coverage->sample == 0;
+    coverage->visits_left -= end - first;
+    if (!is_etch(reader, coverage->shape)) {
         if (central && !is_etch_layer(reader, reader->stray.layer)) {
-            reader->stray = *sampling->shape;
+            reader->stray = *coverage->shape;
             reader->has_stray = true;
         }
         return;
     }
-    const int depth = mask_set_depth(reader->spec, sampling->shape->layer);
+    const int depth = mask_set_depth(reader->spec, coverage->shape->layer);
     const int64_t start = (int64_t)row * reader->spec->optics.grid[1];
-    uint8_t *depths = sampling->depths[sampling->sample];
+    uint8_t *depths = coverage->depths[coverage->sample];
     for (int64_t i = start + first; i < start + end; i++) {
         if (central && !mask_set_is_binary(reader->spec) && depths[i] && depths[i] != depth)
-            sampling->overlap = i;
+            coverage->overlap = i;
         depths[i] |= (uint8_t)depth;
     }
 }
 
 static bool etch_shape(void *user, const GdsShape *shape) {
-    Sampling *sampling = user;
-    sampling->shape = shape;
-    for (sampling->sample = 0; sampling->sample < SAMPLES; sampling->sample++)
-        outline_fill(shape->polygon, &sampling->lattices[sampling->sample], etch_span, sampling);
-    return sampling->visits_left >= 0 ||
-           REFUSE(sampling->reader->context,
+    Coverage *coverage = user;
+    coverage->shape = shape;
+    for (coverage->sample = 0; coverage->sample < SAMPLES; coverage->sample++)
+        outline_fill(shape->polygon, &coverage->lattices[coverage->sample], etch_span, coverage);
+    return coverage->visits_left >= 0 ||
+           REFUSE(coverage->reader->context,
                   "its shapes cover the mask over a thousand times; merge them");
 }
 
 // The simulation knows only whole pixels, so it would flatter a pattern that lies across them.
-static bool check_on_grid(const Sampling *sampling, size_t area) {
+static bool check_on_grid(const Coverage *coverage, size_t area) {
     for (int sample = 1; sample < SAMPLES; sample++) {
         size_t split = 0;
         for (size_t i = 0; i < area; i++)
-            split += sampling->depths[sample][i] != sampling->depths[0][i];
+            split += coverage->depths[sample][i] != coverage->depths[0][i];
         if (split > area / 5)
-            return REFUSE(sampling->reader->context,
+            return REFUSE(coverage->reader->context,
                           "edges cut through %zu of the %zu pixels; was the pattern moved without "
                           "its alignment marks?",
                           split, area);
@@ -216,23 +216,23 @@ static bool check_on_grid(const Sampling *sampling, size_t area) {
 static bool read_depths(Arena *arena, Reader *reader, uint8_t *depths) {
     const int *grid = reader->spec->optics.grid;
     const size_t area = (size_t)grid[0] * grid[1];
-    Sampling sampling = {
+    Coverage coverage = {
         .reader = reader, .visits_left = 1e3 * SAMPLES * (double)area, .overlap = -1};
     for (int sample = 0; sample < SAMPLES; sample++) {
         const double inset = 0.5 + SAMPLE_OFFSETS[sample];
-        sampling.lattices[sample] = (Lattice){.size = {grid[0], grid[1]},
+        coverage.lattices[sample] = (Lattice){.size = {grid[0], grid[1]},
                                               .first = layout_point(reader, inset, inset),
                                               .pitch = reader->spec->optics.pitch};
-        TRY(sampling.depths[sample] = NEW(arena, uint8_t, area));
+        TRY(coverage.depths[sample] = NEW(arena, uint8_t, area));
     }
-    TRY(gds_visit(reader->layout, etch_shape, &sampling));
-    if (sampling.overlap >= 0)
+    TRY(gds_visit(reader->layout, etch_shape, &coverage));
+    if (coverage.overlap >= 0)
         return REFUSE(reader->context,
                       "two layers cover the pixel at row %d, column %d; those of a multilevel set "
                       "must not overlap",
-                      (int)(sampling.overlap / grid[1]), (int)(sampling.overlap % grid[1]));
-    memcpy(depths, sampling.depths[0], area);
-    return check_on_grid(&sampling, area);
+                      (int)(coverage.overlap / grid[1]), (int)(coverage.overlap % grid[1]));
+    memcpy(depths, coverage.depths[0], area);
+    return check_on_grid(&coverage, area);
 }
 
 // Other layers hold outlines and notes, unless an etch may have been moved to them.

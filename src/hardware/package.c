@@ -1,7 +1,7 @@
 #include "hardware/package.h"
 
 #include "base/numeric.h"
-#include "spec/quantity.h"
+#include "formats/quantity.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -17,9 +17,14 @@ const char *package_add(const Package *package, const char *name) {
 }
 
 const char *package_mask_file(const Package *package, int mask, const char *extension) {
-    const char *name = network_mask_name(package->arena, (const Network *)package->model, mask);
-    TRY(name && (name = file_name_for(package->arena, name)));
+    const char *name =
+        file_name_for(package->arena, network_mask_name((const Network *)package->model, mask));
+    TRY(name);
     return arena_format(package->arena, "%s.%s", name, extension);
+}
+
+const char *package_element_file(const Package *package, const Element *element) {
+    return arena_format(package->arena, "%s.%d.npy", element->kind->key, element->index);
 }
 
 void package_instruct(const Package *package, const char *format, ...) {
@@ -49,7 +54,7 @@ double plate_radian(const Spec *spec) {
 }
 
 void plate_adopt(Network *network, int mask, const float *delays) {
-    const Modulator *modulator = &network->modulator;
+    const Modulator *modulator = &network->device.modulator;
     float *phases = network->base.state + mask * network->mask_area;
     for (size_t i = 0; i < network->mask_area; i++)
         phases[i] = phase_wrap(delays[i]);

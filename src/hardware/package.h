@@ -32,6 +32,9 @@ const char *package_add(const Package *package, const char *name);
 // A mask's file name, such as "shared.0.png".
 const char *package_mask_file(const Package *package, int mask, const char *extension);
 
+// The name of the copy of a fixed element's file, such as "plate.0.npy".
+const char *package_element_file(const Package *package, const Element *element);
+
 // Adds a line to the build sheet.
 void package_instruct(const Package *package, const char *format, ...) PRINTF_LIKE(2);
 

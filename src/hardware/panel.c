@@ -1,8 +1,8 @@
 #include "hardware/panel.h"
 
 #include "base/numeric.h"
+#include "formats/quantity.h"
 #include "hardware/panel_files.h"
-#include "spec/quantity.h"
 
 #include <string.h>
 

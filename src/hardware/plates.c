@@ -1,9 +1,9 @@
 // Stepped plates for a 3-D printer, as STL.
 #include "base/numeric.h"
 #include "formats/outline.h"
+#include "formats/quantity.h"
 #include "formats/stl.h"
 #include "hardware/package.h"
-#include "spec/quantity.h"
 
 #include <math.h>
 
@@ -63,8 +63,8 @@ static bool write_plates(const Package *package) {
     TRY(plate_create(package->arena, spec, &plate));
     for (size_t i = 0; i < (size_t)plate.relief.size[0] * plate.relief.size[1]; i++)
         plate.heights[i] = height_of(spec, i <= (size_t)divide_up(grid[1], 8) ? 0 : 2 * PI);
-    for (int mask = 0; mask < network->mask_count; mask++) {
-        TRY(context_progress(network->base.context, "writing", mask, network->mask_count));
+    for (int mask = 0; mask < network->bench.mask_count; mask++) {
+        TRY(context_progress(network->base.context, "writing", mask, network->bench.mask_count));
         const float *phase = network->base.state + mask * network->mask_area;
         for (int row = 0; row < grid[0]; row++)
             for (int column = 0; column < grid[1]; column++)
@@ -93,12 +93,12 @@ typedef struct {
     double exits_less_entries; // the sum of the faces' heights, each signed by the way it faces
     float lowest, highest;
     int unmatched_faces;
-} Ray;
+} Probe;
 
 typedef struct {
     float low[3], high[3]; // its bounds
     Lattice lattice;
-    Ray *rays;
+    Probe *rays;
     // The face in hand: its height at the lattice's first point, and its slopes.
     double height, down, across;
     int facing;
@@ -115,7 +115,7 @@ static void widen_bounds(void *user, const float corners[3][3]) {
 static void cross_span(void *user, int row, int first, int end) {
     const Solid *solid = user;
     for (int column = first; column < end; column++) {
-        Ray *ray = solid->rays + (size_t)row * solid->lattice.size[1] + column;
+        Probe *ray = solid->rays + (size_t)row * solid->lattice.size[1] + column;
         const double z = solid->height + row * solid->down + column * solid->across;
         ray->exits_less_entries += solid->facing * z;
         ray->unmatched_faces += solid->facing;
@@ -154,12 +154,12 @@ static bool measure_thickness(Context *context, Bytes bytes, Solid *solid, const
                                .first = solid->low[0] + inset + 0.017 * pitch +
                                         I * (solid->high[1] - inset + 0.007 * pitch),
                                .pitch = pitch};
-    TRY(solid->rays = NEW(&scratch, Ray, cells));
+    TRY(solid->rays = NEW(&scratch, Probe, cells));
     for (size_t i = 0; i < cells; i++)
         solid->rays[i].lowest = INFINITY;
     TRY(stl_visit(context, bytes, cross_face, solid));
     for (size_t i = 0; i < cells; i++) {
-        const Ray *ray = solid->rays + i;
+        const Probe *ray = solid->rays + i;
         if (ray->unmatched_faces)
             return REFUSE(
                 context,
@@ -202,11 +202,11 @@ static bool read_plates(const Package *package) {
     float *delays = NEW(package->arena, float, network->mask_area);
     Plate plate;
     TRY(delays && plate_create(package->arena, spec, &plate));
-    for (int mask = 0; mask < network->mask_count; mask++) {
+    for (int mask = 0; mask < network->bench.mask_count; mask++) {
         SCOPED_ARENA(scratch, context);
         const char *path = package_path(package, package_mask_file(package, mask, "stl"));
         Bytes bytes;
-        TRY(path && context_progress(context, "reading", mask, network->mask_count) &&
+        TRY(path && context_progress(context, "reading", mask, network->bench.mask_count) &&
             file_map(&scratch, path, &bytes));
         TRY(measure(context, bytes, &plate) || BLAME(context, "%s", path));
         for (size_t i = 0; i < network->mask_area; i++) {

@@ -1,8 +1,8 @@
 #include "hardware/sheet.h"
 
 #include "base/numeric.h"
+#include "formats/quantity.h"
 #include "mesh/chip.h"
-#include "spec/quantity.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -41,52 +41,117 @@ static void write_expectation(FILE *stream, const json_t *manifest) {
                  json_object_get(manifest, "before_rounding"));
 }
 
-static bool write_path(FILE *stream, const Package *package) {
-    const Network *network = (const Network *)package->model;
-    const Spec *spec = &network->base.spec;
+static void write_light(FILE *stream, const Network *network) {
     static const char *const ENCODINGS[] = {"amplitude", "intensity", "phase, from 0 to pi"};
+    const Spec *spec = &network->base.spec;
+    const Bench *bench = &network->bench;
     char text[2][32];
     fprintf(stream,
             "\n## Along the beam\n\nThe light has a wavelength of %s. Masks have %d rows and %d "
-            "columns of %s pixels, centred on the axis.\n",
-            length_text(spec->optics.wavelength, text[0]), spec->optics.grid[0],
-            spec->optics.grid[1], length_text(spec->optics.pitch, text[1]));
-    fprintf(stream,
+            "columns of %s pixels. Every part is centred on the axis.\n",
+            length_text(bench->wavelength, text[0]), bench->pixels[0], bench->pixels[1],
+            length_text(bench->pitch, text[1]));
+    bool images = false, fields = false;
+    for (int task = 0; task < spec->task_count; task++)
+        *(network->base.shapes[task].has_fields ? &fields : &images) = true;
+    if (images)
+        fprintf(
+            stream,
             "The image sets the light's %s. It is %d pixels square from row %d, column %d, and all "
-            "around it is dark.\n\n",
+            "around it is dark.\n",
             ENCODINGS[spec->input.encoding], spec->input.size,
-            (spec->optics.grid[0] - spec->input.size) / 2,
-            (spec->optics.grid[1] - spec->input.size) / 2);
-    fputs("| Part | Gap before it (mm) | From the input (mm) |\n| --- | --- | --- |\n", stream);
-    double along = 0;
-    for (int plane = 0; plane < network_depth(network); plane++) {
-        along += network_distance(network, plane);
-        for (int arm = 0; arm < (plane < spec->layers.shared ? 1 : spec->task_count); arm++) {
-            const char *name =
-                network_mask_name(package->arena, network, network_mask(network, arm, plane));
-            TRY(name);
-            fputs("| ", stream);
-            write_name(stream, name);
-            fprintf(stream, " | %.9g | %.9g |\n", 1e3 * network_distance(network, plane),
-                    1e3 * along);
-        }
+            (bench->pixels[0] - spec->input.size) / 2, (bench->pixels[1] - spec->input.size) / 2);
+    if (fields)
+        fputs("A complex field enters in the middle of the input plane, with a value a pixel.\n",
+              stream);
+    if (bench->camera.has_own_pixels)
+        fprintf(stream, "The camera has %d rows and %d columns of %s pixels.\n",
+                bench->camera.size[0], bench->camera.size[1],
+                length_text(bench->camera.pitch, text[0]));
+}
+
+// Back to the part before it on its way. Where arms have just joined, it is from the longest's
+// last.
+static double gap_before(const Bench *bench, const double *distances, int index) {
+    const Element *own = index < bench->element_count ? &bench->elements[index] : nullptr;
+    double previous = 0;
+    for (int i = 0; i < index; i++) {
+        const Element *other = &bench->elements[i];
+        if (other->kind->transmit && (!own || other->split != own->split || other->arm == own->arm))
+            previous = fmax(previous, distances[i]);
     }
-    const double last = network_distance(network, network_depth(network));
-    fprintf(stream, "| detectors | %.9g | %.9g |\n", 1e3 * last, 1e3 * (along + last));
-    if (network_arm_count(network) > 1)
-        fprintf(stream,
-                "\nAn even splitter stands before each task's first mask, and the arms meet again "
-                "before the detectors. %s\n",
-                spec->readout.arms == ARMS_GATED ? "Open only the arm of the task in hand."
-                                                 : "They interfere there, so hold their lengths "
-                                                   "equal to a small fraction of a wavelength.");
+    return distances[index] - previous;
+}
+
+static bool write_part(FILE *stream, const Package *package, const double *distances, int index) {
+    const Bench *bench = &((const Network *)package->model)->bench;
+    const Element *element = &bench->elements[index], *arm = element;
+    const char *name = element->values ? package_element_file(package, element)
+                                       : element->kind->describe(package->arena, element);
+    TRY(name);
+    while (element->split != NO_ELEMENT && arm->kind->value != VALUE_ARMS)
+        arm--;
+    fputs("| ", stream);
+    write_name(stream, name);
+    fprintf(stream, " | %.9g | %.9g | ", 1e3 * gap_before(bench, distances, index),
+            1e3 * distances[index]);
+    write_name(stream, arm != element ? arm->text : "");
+    fputs(" |\n", stream);
     return true;
+}
+
+static bool write_splits(FILE *stream, const Package *package, const double *distances) {
+    const Bench *bench = &((const Network *)package->model)->bench;
+    for (int first = 0; first < bench->element_count; first++) {
+        if (bench->elements[first].split != first || bench->elements[first].arm_count < 2)
+            continue;
+        fprintf(stream,
+                "\nAn even splitter stands %.9g mm from the input. Its arms meet again after",
+                1e3 * distances[first]);
+        for (int i = first; i < bench->element_count && bench->elements[i].split == first; i++) {
+            const Element *element = &bench->elements[i];
+            if (element->kind->value == VALUE_ARMS) {
+                fputs(element->arm > 0 ? ", " : ": ", stream);
+                write_name(stream, element->text);
+            }
+            if (i + 1 == bench->element_count || element[1].split != first ||
+                element[1].arm != element->arm)
+                fprintf(stream, " %.12g mm",
+                        1e3 * (distances[i] - distances[first] +
+                               (element->kind->has_length ? element->lengths[0] : 0)));
+        }
+        fprintf(stream, ". %s\n",
+                package->model->spec.readout.arms == ARMS_GATED
+                    ? "Open only the arm of the task in hand."
+                    : "They interfere there, so hold their difference to a small fraction of a "
+                      "wavelength.");
+    }
+    return true;
+}
+
+static bool write_path(FILE *stream, const Package *package) {
+    const Network *network = (const Network *)package->model;
+    const Bench *bench = &network->bench;
+    double *distances = NEW(package->arena, double, bench->element_count + 1);
+    TRY(distances);
+    bench_distances(bench, distances);
+    write_light(stream, network);
+    fputs(
+        "\n| Part | Gap before it (mm) | From the input (mm) | Arm |\n| --- | --- | --- | --- |\n",
+        stream);
+    for (int i = 0; i < bench->element_count; i++)
+        if (bench->elements[i].kind->transmit)
+            TRY(write_part(stream, package, distances, i));
+    fprintf(stream, "| detectors | %.9g | %.9g | |\n",
+            1e3 * gap_before(bench, distances, bench->element_count),
+            1e3 * distances[bench->element_count]);
+    return write_splits(stream, package, distances);
 }
 
 static void write_meaning(FILE *stream, const Model *model, int detector) {
     const int each = model->spec.readout.differential ? 2 : 1;
     for (int task = 0, listed = 0; task < model->spec.task_count; task++) {
-        const OutputRange own = model->ops->outputs_of(model, task);
+        const OutputRange own = model_outputs_of(model, task);
         const int index = detector - own.first;
         if (index < 0 || index >= own.count)
             continue;
@@ -104,7 +169,8 @@ static void write_meaning(FILE *stream, const Model *model, int detector) {
 
 static void write_detectors(FILE *stream, const Network *network) {
     const Spec *spec = &network->base.spec;
-    const double pitch = 1e3 * spec->optics.pitch;
+    const Camera *camera = &network->bench.camera;
+    const double pitch = 1e3 * camera->pitch;
     fputs("\n## Detectors\n\nCentres are from the axis, with x to the right and y up, as seen from "
           "the source.\n\n| Detector | x (mm) | y (mm) | Width (mm) | Height (mm) | Class |\n| --- "
           "| --- | --- | --- | --- | --- |\n",
@@ -112,8 +178,8 @@ static void write_detectors(FILE *stream, const Network *network) {
     for (int i = 0; i < network->detectors.count; i++) {
         const int *box = network->detectors.boxes[i];
         fprintf(stream, "| %d | %.6g | %.6g | %.6g | %.6g | ", i,
-                (box[1] + (box[3] - spec->optics.grid[1]) / 2.0) * pitch,
-                ((spec->optics.grid[0] - box[2]) / 2.0 - box[0]) * pitch, box[3] * pitch,
+                (box[1] + (box[3] - camera->size[1]) / 2.0) * pitch,
+                ((camera->size[0] - box[2]) / 2.0 - box[0]) * pitch, box[3] * pitch,
                 box[2] * pitch);
         write_meaning(stream, &network->base, i);
         fputs(" |\n", stream);

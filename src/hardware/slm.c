@@ -2,11 +2,11 @@
 #include "base/numeric.h"
 #include "formats/number_grid.h"
 #include "formats/picture.h"
+#include "formats/quantity.h"
 #include "formats/santec.h"
 #include "hardware/package.h"
 #include "hardware/panel.h"
 #include "hardware/panel_files.h"
-#include "spec/quantity.h"
 
 #include <complex.h>
 #include <string.h>
@@ -122,8 +122,8 @@ static bool write_bitmaps(const Package *package) {
     TRY(greys_create(package->arena, spec, &greys));
     json_t *checksums = json_array();
     json_object_set_new(package->manifest, "greys_crc32", checksums);
-    for (int mask = 0; mask < network->mask_count; mask++) {
-        TRY(context_progress(context, "writing", mask, network->mask_count));
+    for (int mask = 0; mask < network->bench.mask_count; mask++) {
+        TRY(context_progress(context, "writing", mask, network->bench.mask_count));
         draw_mask(&panel, network->base.state + mask * network->mask_area, &greys);
         json_array_append_new(checksums, json_integer(checksum_of(&greys)));
         TRY(write_forms(package, mask, &greys));
@@ -196,10 +196,10 @@ static bool read_bitmaps(const Package *package) {
     TRY(flatness);
     TRY(panel_create(package->arena, spec, &panel));
     TRY(flatness_read_copy(package->arena, spec, flatness, copied_turn(package), &panel.flatness));
-    for (int mask = 0; mask < network->mask_count; mask++) {
+    for (int mask = 0; mask < network->bench.mask_count; mask++) {
         SCOPED_ARENA(scratch, network->base.context);
         Array greys;
-        TRY(context_progress(scratch.context, "reading", mask, network->mask_count));
+        TRY(context_progress(scratch.context, "reading", mask, network->bench.mask_count));
         TRY(read_bitmap(&scratch, package, mask, &greys));
         adopt_bitmap(network, &panel, mask, &greys);
     }

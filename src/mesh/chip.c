@@ -9,21 +9,16 @@
 
 #include <string.h>
 
-View chip_view(int kind) {
-    View view = {.kind = kind};
-    snprintf(view.name, sizeof view.name, "%s", kind == VIEW_FLOAT ? "float" : "chip");
-    return view;
+Fidelity chip_fidelity(int kind) {
+    Fidelity fidelity = {.kind = kind};
+    snprintf(fidelity.name, sizeof fidelity.name, "%s", kind == FIDELITY_FLOAT ? "float" : "chip");
+    return fidelity;
 }
 
-static int list_views(const Model *model, View *views) {
-    views[0] = chip_view(VIEW_FLOAT);
-    views[1] = model->view;
+static int list_fidelities(const Model *model, Fidelity *fidelities) {
+    fidelities[0] = chip_fidelity(FIDELITY_FLOAT);
+    fidelities[1] = model->fidelity;
     return 2;
-}
-
-// Every task reads the first outputs.
-static OutputRange outputs_of(const Model *model, int task) {
-    return (OutputRange){0, model->shapes[task].classes};
 }
 
 static void describe(const Model *model, json_t *result) {
@@ -198,9 +193,7 @@ static const ModelOps OPS = {
     .derive = derive,
     .prepare = chip_prepare,
     .respond = chip_respond,
-    .outputs_of = outputs_of,
-    .decide = chip_decide,
-    .views = list_views,
+    .fidelities = list_fidelities,
     .describe = describe,
     .tensors = list_tensors,
     .check_loaded = check_loaded,
@@ -328,12 +321,20 @@ Model *chip_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool
                    "but 0 is usable; lower v_max or raise bits",
                    spec->control.bits, chip->heater.volts_a_code, sqrt(2) * spec->control.v_pi));
     TRY(settle_spec(model));
+    for (int task = 0; task < spec->task_count; task++) { // each reads the first outputs
+        TRY(!shapes[task].has_fields ||
+            REFUSE_KEY(context, spec, "tasks.data",
+                       "task %s has complex fields, which only masks can take",
+                       spec->tasks[task].name));
+        const Classification settings = {.classes = shapes[task].classes};
+        TRY(model->objectives[task] = classify_create(arena, &settings, 0, model->output_count));
+    }
     if (model_features(model) && spec->format > 1) {
         TRY(chip->scaling.offsets = NEW(arena, float, model_features(model)));
         TRY(chip->scaling.scales = NEW(arena, float, model_features(model)));
     }
     TRY(lay_out(arena, chip, training));
-    model->view = model->true_view = chip_view(VIEW_CHIP);
+    model->fidelity = model->true_fidelity = chip_fidelity(FIDELITY_CHIP);
     model->outputs_ignore_task = true;
     model->usual_draws = 100;
     if (!training)

@@ -5,7 +5,7 @@
 #include "backend/mesh_kernels.h"
 #include "model/model.h"
 
-enum { VIEW_FLOAT, VIEW_CHIP }; // the full-precision weights, or what the phases build
+enum { FIDELITY_FLOAT, FIDELITY_CHIP }; // the full-precision weights, or what the phases build
 
 // The state is these sections in order, each holding every layer. Every stage of training moves
 // one contiguous run of them.
@@ -77,7 +77,7 @@ static inline Heater chip_heater(const Chip *chip, size_t heater) {
     return heater_with_gamma(chip->heater, chip->gammas[heater]);
 }
 
-View chip_view(int kind);
+Fidelity chip_fidelity(int kind);
 
 // Puts every phase on its nearest code, and every gain on its grid.
 [[nodiscard]] bool chip_settle(Chip *chip);

@@ -49,14 +49,14 @@ int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages)
     stages[STAGE_FLOAT] = (TrainingStage){*spec->train.from ? 0 : float_steps,
                                           two ? spec->train.float_rate : spec->train.rate,
                                           0,
-                                          .view = chip_view(VIEW_FLOAT),
+                                          .fidelity = chip_fidelity(FIDELITY_FLOAT),
                                           .fresh_optimiser = true,
                                           .parameter_count = start[SECTION_FACTORS]};
     const Section first = spec->train.method == RECIPE_DIRECT ? SECTION_GAINS : SECTION_FACTORS;
     stages[STAGE_METHOD] = (TrainingStage){MAX(steps, 1),
                                            spec->train.rate,
                                            0,
-                                           .view = chip_view(VIEW_CHIP),
+                                           .fidelity = chip_fidelity(FIDELITY_CHIP),
                                            .fresh_optimiser = true,
                                            .first_parameter = start[first],
                                            .parameter_count = start[first + 2] - start[first]};
@@ -97,7 +97,7 @@ bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data,
 // Cross-entropy of one sample. Leaves d loss / d outputs, times `weight`.
 static void score_sample(const Model *model, int task, int label, float weight,
                          const float *outputs, float *slopes, Tally *tally) {
-    const int classes = model->shapes[task].classes, best = chip_decide(model, task, outputs);
+    const int classes = model->shapes[task].classes, best = model_decide(model, task, outputs);
     float sum = 0;
     // The floor keeps denormal numbers, which are slow, out of the backward pass.
     for (int i = 0; i < classes; i++)
@@ -106,7 +106,7 @@ static void score_sample(const Model *model, int task, int label, float weight,
         slopes[i] = i < classes ? slopes[i] * (weight / sum) : 0;
     slopes[label] -= weight;
     tally->samples++;
-    tally->correct += best == label;
+    tally->merit += best == label;
     tally->loss += logf(sum) - (outputs[label] - outputs[best]);
 }
 
@@ -141,7 +141,8 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
         tile_forward(chip, learner->weights, tile->values[0], count, tile);
         for (int i = 0; i < count; i++)
             score_sample(model, picks[i].task, labels[i],
-                         (float)step_sample_weight(model, step, picks[i].task),
+                         (float)step_sample_weight(step, model->spec.tasks[picks[i].task].weight,
+                                                   model->spec.task_count),
                          tile->values[chip->layer_count] + i * outputs,
                          tile->slopes[0] + i * outputs, &share->tallies[picks[i].task]);
         tile_backward(chip, learner->weights, count, tile, first > start, share->gradient);
@@ -215,9 +216,11 @@ bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *talli
          share++)
         for (int task = 0; task < model->spec.task_count; task++) {
             tallies[task].samples += share->tallies[task].samples;
-            tallies[task].correct += share->tallies[task].correct;
+            tallies[task].merit += share->tallies[task].merit;
             tallies[task].loss += share->tallies[task].loss;
-            *loss += step_sample_weight(model, step, task) * share->tallies[task].loss;
+            *loss +=
+                step_sample_weight(step, model->spec.tasks[task].weight, model->spec.task_count) *
+                share->tallies[task].loss;
         }
     return true;
 }

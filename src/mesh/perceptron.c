@@ -83,22 +83,22 @@ static bool round_to_other_dac(Arena *arena, const Chip *chip, Blocks *blocks) {
     return true;
 }
 
-static const float *weights_in_view(Arena *arena, const Chip *chip, const View *view) {
-    if (view->kind == VIEW_FLOAT)
+static const float *weights_in_fidelity(Arena *arena, const Chip *chip, const Fidelity *fidelity) {
+    if (fidelity->kind == FIDELITY_FLOAT)
         return chip->base.state;
     Blocks blocks;
     float *weights = NEW(arena, float, chip_weight_count(chip));
     TRY(weights && blocks_create(arena, chip, &blocks));
-    TRY(!view->draw || !chip->base.spec.noise.bits || round_to_other_dac(arena, chip, &blocks));
-    blocks_build_drawn(&blocks, view->draw, weights);
+    TRY(!fidelity->draw || !chip->base.spec.noise.bits || round_to_other_dac(arena, chip, &blocks));
+    blocks_build_drawn(&blocks, fidelity->draw, weights);
     return weights;
 }
 
-bool chip_respond(Model *model, const View *view, const Query *queries, int count) {
+bool chip_respond(Model *model, const Fidelity *fidelity, const Query *queries, int count) {
     const Chip *chip = (Chip *)model;
     SCOPED_ARENA(scratch, model->context);
     const int threads = model->context->threads;
-    const float *weights = weights_in_view(&scratch, chip, view);
+    const float *weights = weights_in_fidelity(&scratch, chip, fidelity);
     Tile *tiles = NEW(&scratch, Tile, threads);
     TRY(weights && tiles);
     for (int i = 0; i < threads; i++)
@@ -118,11 +118,4 @@ bool chip_respond(Model *model, const View *view, const Query *queries, int coun
         }
     }
     return true;
-}
-
-int chip_decide(const Model *model, int task, const float *outputs) {
-    int best = 0;
-    for (int label = 1; label < model->shapes[task].classes; label++)
-        best = outputs[label] > outputs[best] ? label : best;
-    return best;
 }

@@ -22,7 +22,7 @@ void tile_backward(const Chip *chip, const float *weights, int count, Tile *tile
                    float *gradient);
 
 [[nodiscard]] bool chip_prepare(const Model *model, Arena *arena, Samples *samples);
-[[nodiscard]] bool chip_respond(Model *model, const View *view, const Query *queries, int count);
-int chip_decide(const Model *model, int task, const float *outputs);
+[[nodiscard]] bool chip_respond(Model *model, const Fidelity *fidelity, const Query *queries,
+                                int count);
 
 #endif

@@ -2,54 +2,12 @@
 #ifndef ONN_MODEL_MODEL_H
 #define ONN_MODEL_MODEL_H
 
-#include "data/batches.h"
 #include "formats/safetensors.h"
+#include "methods/stage.h"
 #include "model/task_shape.h"
 #include "spec/spec.h"
 
-enum { MAX_TRAINING_STAGES = 256, MAX_VIEWS = 8 };
-
-// One way to simulate a model. Only the model's family reads `kind` and `fineness`.
-typedef struct {
-    char name[NAME_SIZE];
-    int kind, fineness;
-    int draw; // from 1, a device drawn from the spec's noise; 0 for a perfect one
-} View;
-
-typedef struct {
-    int64_t steps;
-    double first_rate, last_rate;
-    size_t first_parameter, parameter_count; // the ones that the optimiser moves
-    bool fresh_optimiser;                    // Adam starts again, with a warm-up
-    bool continues; // into the next stage, so that its end is not worth a row of the history
-    View view;      // names the stage, and scores the validation split during it
-} TrainingStage;
-
-typedef struct {
-    int64_t index;    // over all stages
-    int64_t in_stage; // within the current one
-    int count;        // of the whole batch
-    const Pick *picks;
-    int first, end; // the part of it that this process takes
-} Step;
-
-// Sums over the samples of one task.
-typedef struct {
-    double samples, correct, loss;
-} Tally;
-
-// A request for a model's answers on one task's samples.
-typedef struct {
-    int task;
-    Samples samples;
-    float *readings;   // [samples][all outputs of the model]
-    float *efficiency; // [samples]; set only by a model that `has_efficiency`
-} Query;
-
-// Which of the model's outputs a task reads.
-typedef struct {
-    int first, count;
-} OutputRange;
+enum { MAX_FIDELITIES = 8 };
 
 typedef struct Model Model;
 
@@ -73,15 +31,13 @@ typedef struct {
     // Scoring. `prepare` does ahead of time what `respond` would repeat on each call; may be
     // nullptr.
     bool (*prepare)(const Model *model, Arena *arena, Samples *samples);
-    bool (*respond)(Model *model, const View *view, const Query *queries, int count);
+    bool (*respond)(Model *model, const Fidelity *fidelity, const Query *queries, int count);
     // Writes an answered query's readings as one draw of the readout's noise leaves them. Needed
     // where keys of the readout apply.
     void (*read_out)(const Model *model, const Noise *noise, int draw, const Query *query,
                      float *readings);
-    OutputRange (*outputs_of)(const Model *model, int task);
-    int (*decide)(const Model *model, int task, const float *all_readings);
-    // The views that an audit compares.
-    int (*views)(const Model *model, View *views);
+    // Those that an audit compares.
+    int (*fidelities)(const Model *model, Fidelity *fidelities);
     // Adds facts about the design to a result.
     void (*describe)(const Model *model, json_t *result);
 
@@ -97,12 +53,13 @@ struct Model {
     Context *context;
     Spec spec; // with every automatic value filled in
     TaskShape shapes[MAX_TASKS];
+    const Objective *objectives[MAX_TASKS];
     int output_count;
     bool has_efficiency;
     int usual_draws;          // of a sweep
     bool outputs_ignore_task; // so the task can be told from them
-    View view;                // what the spec asks for
-    View true_view;           // the one nearest to the built device
+    Fidelity fidelity;        // what the spec asks for
+    Fidelity true_fidelity;   // the one nearest to the built device
     // All that training changes, in one buffer. The optimiser's parameters come first.
     float *state;
     size_t parameter_count, state_count;
@@ -120,14 +77,13 @@ static inline int model_features(const Model *model) {
     return model->shapes[0].is_table ? model->shapes[0].image_size[1] : 0;
 }
 
-// True in just one process, which adds the terms that depend on no sample.
-static inline bool step_leads(const Step *step) {
-    return step->first == 0 && step->end > 0;
+static inline OutputRange model_outputs_of(const Model *model, int task) {
+    return model->objectives[task]->outputs;
 }
 
-// Tasks take turns in a batch, so this makes the loss the weighted sum of the tasks' means.
-static inline double step_sample_weight(const Model *model, const Step *step, int task) {
-    return model->spec.tasks[task].weight * model->spec.task_count / step->count;
+// For a task whose objective gives classes.
+static inline int model_decide(const Model *model, int task, const float *all_readings) {
+    return model->objectives[task]->kind->decide(model->objectives[task], all_readings);
 }
 
 static inline void model_init(Model *model, const ModelOps *ops, Context *context, const Spec *spec,

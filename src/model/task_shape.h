@@ -22,6 +22,7 @@ typedef struct {
     // without a test split gave up. Each may be nullptr.
     json_t *seen, *held_out;
     bool copies_differ;
+    bool has_fields; // its inputs are complex, with a value a pixel
     DataChecksums checksums;
 } TaskShape;
 

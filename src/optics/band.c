@@ -21,17 +21,17 @@ bool band_periodic(Arena *arena, int size, Band *band) {
     return true;
 }
 
-// Newton's method on the Legendre polynomial, for the interval [-1, 1].
-static void gauss_legendre_node(int index, double *position, double *weight) {
-    double x = -cos(PI * (index + 0.75) / (PANEL_NODES + 0.5)), slope = 1;
+// Newton's method on the Legendre polynomial.
+void gauss_legendre_node(int count, int index, double *position, double *weight) {
+    double x = -cos(PI * (index + 0.75) / (count + 0.5)), slope = 1;
     for (int iteration = 0; iteration < 5; iteration++) {
         double value = 1, previous = 0;
-        for (int degree = 1; degree <= PANEL_NODES; degree++) {
+        for (int degree = 1; degree <= count; degree++) {
             const double next = ((2 * degree - 1) * x * value - (degree - 1) * previous) / degree;
             previous = value;
             value = next;
         }
-        slope = PANEL_NODES * (x * value - previous) / (x * x - 1);
+        slope = count * (x * value - previous) / (x * x - 1);
         x -= value / slope;
     }
     *position = x;
@@ -42,7 +42,7 @@ bool band_of_panels(Arena *arena, int panels, Band *band) {
     TRY(band_allocate(arena, panels * PANEL_NODES, band));
     for (int index = 0; index < PANEL_NODES; index++) {
         double position, weight;
-        gauss_legendre_node(index, &position, &weight);
+        gauss_legendre_node(PANEL_NODES, index, &position, &weight);
         for (int panel = 0; panel < panels; panel++) {
             band->frequency[panel * PANEL_NODES + index] =
                 (panel + (position + 1) / 2) / panels / 2;

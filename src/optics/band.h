@@ -14,6 +14,9 @@ typedef struct {
     double *frequency, *weight;
 } Band;
 
+// One of `count` rising nodes on the interval [-1, 1].
+void gauss_legendre_node(int count, int index, double *position, double *weight);
+
 // The frequencies of a periodic grid.
 [[nodiscard]] bool band_periodic(Arena *arena, int size, Band *band);
 // Gauss-Legendre nodes on equal panels.

@@ -1,4 +1,4 @@
-// The impulse response of a gap of free space on a grid of samples, in double precision.
+// The linear map from the samples of one plane to those of the next, in double precision.
 #ifndef ONN_OPTICS_KERNEL_H
 #define ONN_OPTICS_KERNEL_H
 
@@ -8,33 +8,60 @@
 
 enum { AXIS_ROWS, AXIS_COLUMNS };
 
-typedef struct {
-    double wavelength, spacing, distance; // metres; `spacing` is between samples
-    int size[2];                          // samples along each axis
-    bool periodic;                        // light that leaves one edge enters at the other
-    bool uniform[2]; // the field does not vary along this axis, so the problem has one dimension
-                     // less
-    bool exact;      // no paraxial approximation
-    // If positive, the response fades out between these frequencies, in cycles a sample.
-    double fade_start, fade_end;
-} Gap;
+// All but the last are separable: one map along each axis.
+typedef enum {
+    KERNEL_IDENTITY,
+    KERNEL_CONVOLUTION, // with symmetric `taps`
+    KERNEL_CHIRPED,     // times `before`, convolved, times `after`, and perhaps mirrored
+    KERNEL_MATRIX,
+    KERNEL_PLANE, // a 2-D convolution, symmetric along both axes
+} KernelForm;
 
-// out[r][c] is the sum of in[r'][c'] * tap(|r - r'|, |c - c'|), over offsets below `reach`.
-// A separable kernel has tap(i, j) = line[0][i] * line[1][j]; any other has `plane`.
+// What a back end must know to make room for a kernel. It stays as the values change.
 typedef struct {
-    int reach[2];
-    bool periodic; // the taps repeat with the grid, so a cyclic convolution gives the same
-    double complex *line[2];
-    double complex *plane; // [reach[0]][reach[1]], or nullptr
+    KernelForm form;
+    int inputs[2], outputs[2]; // samples along each axis; only a matrix changes them
+    int reach[2];              // taps lie at offsets below this
+    bool periodic;             // the taps repeat with the grid, so a cyclic convolution is the same
+    bool mirrored;
+} KernelShape;
+
+typedef struct {
+    double complex *taps;
+    double complex *before, *after; // symmetric about the axis
+    double complex *matrix;         // [outputs][inputs]
+} AxisKernel;
+
+typedef struct {
+    KernelShape shape;
+    AxisKernel axes[2];
+    double complex *plane; // [reach[0]][reach[1]]
 } Kernel;
 
-[[nodiscard]] bool kernel_build(Arena *arena, const Gap *gap, Kernel *kernel);
+// Makes room for the values, all zero.
+[[nodiscard]] bool kernel_allocate(Arena *arena, const KernelShape *shape, Kernel *kernel);
+double kernel_bytes(const KernelShape *shape);
+void kernel_scale(Kernel *kernel, double complex gain);
+// Of a separable kernel: what `input` adds to `output` along one axis.
+double complex kernel_entry(const Kernel *kernel, int axis, int output, int input);
 
+// A separable kernel's derivative has a term for each axis, and a plane's has just one.
+static inline int kernel_derivative_terms(const KernelShape *shape) {
+    return shape->form == KERNEL_PLANE ? 1 : 2;
+}
+
+KernelShape kernel_derivative_shape(const KernelShape *shape);
+// One term, from the kernels a `step` to either side.
+[[nodiscard]] bool kernel_derivative(Arena *arena, const Kernel *below, const Kernel *above,
+                                     double step, int term, Kernel *derivative);
+
+// Of a convolution or a plane.
 static inline double complex kernel_tap(const Kernel *kernel, int row_offset, int column_offset) {
-    if (row_offset >= kernel->reach[0] || column_offset >= kernel->reach[1])
+    const int *reach = kernel->shape.reach;
+    if (row_offset >= reach[0] || column_offset >= reach[1])
         return 0;
-    return kernel->plane ? kernel->plane[(size_t)row_offset * kernel->reach[1] + column_offset]
-                         : kernel->line[0][row_offset] * kernel->line[1][column_offset];
+    return kernel->plane ? kernel->plane[(size_t)row_offset * reach[1] + column_offset]
+                         : kernel->axes[0].taps[row_offset] * kernel->axes[1].taps[column_offset];
 }
 
 #endif

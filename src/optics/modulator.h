@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     int levels;               // zero for any phase
     double index, extinction; // of a plate; the index is zero for none
+    double fill_factor, unmodulated;
     Response response;
 } MaskSpec;
 

@@ -7,9 +7,6 @@
 const char *const PHYSICS_NAMES[] = {"faithful", "sampled", "periodic", nullptr};
 const char *const METHOD_NAMES[] = {"auto", "fresnel", "exact", nullptr};
 
-constexpr double FRESNEL_ACCURATE = 0.01;
-constexpr double FRESNEL_WRONG = 0.10;
-
 double complex transfer_exact(double sine_squared, double waves) {
     if (sine_squared > 1)
         return exp(-2 * PI * fabs(waves) * sqrt(sine_squared - 1)) *
@@ -47,11 +44,8 @@ bool method_choose(Context *context, Method asked, double error, Method *chosen)
     return true;
 }
 
-int oversampling_needed(double wavelength, double pitch, double distance, int pixels) {
-    // Light steeper than the ray from one edge to the opposite edge misses the next plane.
-    const double width = pixels * pitch;
-    const double cycles_per_pixel = width / hypot(width, distance) * pitch / wavelength;
-    if (cycles_per_pixel <= 0.125)
+int oversampling_needed(double cycles) {
+    if (cycles <= 0.125)
         return 2;
-    return cycles_per_pixel <= 2 ? 4 : 8;
+    return cycles <= 2 ? 4 : 8;
 }

@@ -1,65 +1,23 @@
 // The report's sections on a diffractive network.
 #include "base/numeric.h"
 #include "diffractive/pictures.h"
-#include "formats/markup.h"
+#include "formats/quantity.h"
+#include "report/bench_drawing.h"
 #include "report/page.h"
 #include "run/task_data.h"
-#include "spec/quantity.h"
 #include "study/score.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LONGEST_PICTURE = 400, PLANE_STEP = 132, ARM_STEP = 96, MARGIN = 60 };
+enum { LONGEST_PICTURE = 400 };
 
-static double plane_x(int plane) {
-    return MARGIN + PLANE_STEP * plane;
-}
-
-static void draw_part(FILE *stream, int plane, double y, const char *colour, const char *name) {
-    fprintf(stream, "<path d='M%.0f %.0fl18 -14v52l-18 14z' fill='%s' stroke='#334'/>",
-            plane_x(plane) - 9, y - 19, colour);
-    svg_write_text(stream, plane_x(plane), y + 48, "", name);
-}
-
-static bool draw_layout(Context *context, FILE *stream, const void *content) {
-    SCOPED_ARENA(scratch, context);
-    const Network *network = content;
-    const int depth = network_depth(network), arms = network_arm_count(network),
-              shared = network->base.spec.layers.shared;
-    const double axis = 20 + ARM_STEP * arms / 2.0;
-    svg_write_start(stream, 2 * MARGIN + PLANE_STEP * (depth + 1), 30 + ARM_STEP * arms);
-    for (int arm = 0; arm < arms; arm++) {
-        fprintf(stream, "<polyline fill='none' stroke='#9fdcae' stroke-width='12' points='");
-        for (int plane = 0; plane <= depth + 1; plane++)
-            fprintf(stream, "%.0f,%.0f ", plane_x(plane),
-                    plane > shared && plane <= depth ? 20 + ARM_STEP * (arm + 0.5) : axis);
-        fputs("'/>", stream);
-    }
-    draw_part(stream, 0, axis, "#eee", "input");
-    draw_part(stream, depth + 1, axis, "#555", "detectors");
-    for (int plane = 0; plane <= depth; plane++) {
-        char text[32];
-        svg_write_text(stream, plane_x(plane) + PLANE_STEP / 2.0, 14, "fill='#556'",
-                       length_text(network_distance(network, plane), text));
-        for (int arm = 0; plane < depth && arm < (plane < shared ? 1 : arms); arm++) {
-            const char *name =
-                network_mask_name(&scratch, network, network_mask(network, arm, plane));
-            TRY(name);
-            draw_part(stream, plane + 1, plane < shared ? axis : 20 + ARM_STEP * (arm + 0.5),
-                      plane < shared ? "#b9c6dc" : chart_colour(arm), name);
-        }
-    }
-    fputs("</svg>\n", stream);
-    return true;
-}
-
-// A large plane is shown in blocks: the mean of light, or the corner of a phase.
+// A large plane is shown in blocks: the mean of light, or the corner of a phase. The map's cell is
+// in metres.
 static bool show_plane(const Page *page, const char *name, Heatmap map, bool with_detectors) {
     const Network *network = (const Network *)page->run->model;
     SCOPED_ARENA(scratch, network->base.context);
-    const int *grid = network->base.spec.optics.grid,
-              block = divide_up(MAX(grid[0], grid[1]), LONGEST_PICTURE);
+    const int *grid = map.size, block = divide_up(MAX(grid[0], grid[1]), LONGEST_PICTURE);
     const int rows = divide_up(grid[0], block), columns = divide_up(grid[1], block),
               count = with_detectors ? network->detectors.count : 0;
     float *values = NEW(&scratch, float, (size_t)rows *columns);
@@ -85,29 +43,28 @@ static bool show_plane(const Page *page, const char *name, Heatmap map, bool wit
         qsort(sorted, (size_t)rows * columns, sizeof *sorted, compare_doubles);
         map.top = sorted[(size_t)(0.998 * rows * columns)];
     }
-    return page_heatmap(page, name,
-                        (Heatmap){map.title,
-                                  "x (mm)",
-                                  "y (mm)",
-                                  map.unit,
-                                  {rows, columns},
-                                  values,
-                                  map.palette,
-                                  map.top,
-                                  1e3 * network->base.spec.optics.pitch * block,
-                                  .box_count = count,
-                                  boxes},
-                        true);
+    const Heatmap shown = {.title = map.title,
+                           .x_label = "x (mm)",
+                           .y_label = "y (mm)",
+                           .unit = map.unit,
+                           .size = {rows, columns},
+                           .values = values,
+                           .palette = map.palette,
+                           .top = map.top,
+                           .cell = 1e3 * map.cell * block,
+                           .box_count = count,
+                           .boxes = boxes};
+    return page_heatmap(page, name, shown, true);
 }
 
 static bool show_readings(Arena *arena, const Page *page, const Query *query, int sample) {
     const Model *model = page->run->model;
-    const OutputRange own = model->ops->outputs_of(model, query->task);
+    const OutputRange own = model_outputs_of(model, query->task);
     const float *readings = query_readings(model, query, sample);
     const char *task = model->spec.tasks[query->task].name;
     Chart chart = {arena_format(arena, "Class %d, read as %d",
                                 sample_label(&query->samples, sample),
-                                model->ops->decide(model, query->task, readings)),
+                                model_decide(model, query->task, readings)),
                    "detector", "reading (full input pixels)", .bars = true};
     const Series *series = chart_add(
         arena, &chart,
@@ -120,32 +77,47 @@ static bool show_readings(Arena *arena, const Page *page, const Query *query, in
     return page_chart(page, arena_format(arena, "readings.%s.%d", task, sample), &chart);
 }
 
-static bool show_light(const Page *page, int task, Samples samples) {
+// `stop` is null for the camera.
+static bool show_light_at(const Page *page, const Query *query, int sample, int plane,
+                          const Element *stop, const char *title) {
     Network *network = (Network *)page->run->model;
     SCOPED_ARENA(scratch, network->base.context);
-    const char *task_name = network->base.spec.tasks[task].name;
-    const int depth = network_depth(network);
-    float *intensity = NEW(&scratch, float, network->mask_area);
+    Light light;
+    TRY(title);
+    TRY(network_light(&scratch, network, query->task, &query->samples.images,
+                      sample_image(&query->samples, sample), stop, &light));
+    const Heatmap map = {.title = title,
+                         .unit = "intensity (full input = 1)",
+                         .size = {light.size[0], light.size[1]},
+                         .values = light.intensity,
+                         .palette = PALETTE_LIGHT,
+                         .cell = light.pitch};
+    return show_plane(page,
+                      arena_format(&scratch, "light.%s.%d.%d",
+                                   network->base.spec.tasks[query->task].name, sample, plane),
+                      map, !stop);
+}
+
+static bool show_light(const Page *page, int task, Samples samples) {
+    Network *network = (Network *)page->run->model;
+    const Bench *bench = &network->bench;
+    SCOPED_ARENA(scratch, network->base.context);
     Query query;
     samples.count = MIN(samples.count, network->base.spec.task_count > 2 ? 1 : 2);
-    TRY(intensity && query_create(&scratch, &network->base, task, samples, &query) &&
-        queries_answer(&network->base, &network->base.view, &query, 1));
+    TRY(query_create(&scratch, &network->base, task, samples, &query));
+    TRY(queries_answer(&network->base, &network->base.fidelity, &query, 1));
     for (int sample = 0; sample < samples.count; sample++) {
-        page_text(page, "h3", task_name);
-        for (int plane = 0; plane <= depth + 1; plane++) {
-            const char *title =
-                plane == 0
-                    ? "input"
-                    : (plane > depth ? "detectors"
-                                     : network_mask_name(&scratch, network,
-                                                         network_mask(network, task, plane - 1)));
-            TRY(network_light(network, task, &samples.images, sample_image(&samples, sample), plane,
-                              intensity));
-            TRY(show_plane(page, arena_format(&scratch, "light.%s.%d.%d", task_name, sample, plane),
-                           (Heatmap){title, .unit = "intensity (full input = 1)",
-                                     .values = intensity, PALETTE_LIGHT},
-                           plane > depth));
+        int plane = 0;
+        page_text(page, "h3", network->base.spec.tasks[task].name);
+        TRY(show_light_at(page, &query, sample, plane++,
+                          bench->elements + (network->base.spec.beam.waist > 0), "input"));
+        for (int i = 0; i < bench->element_count; i++) {
+            const Element *element = &bench->elements[i];
+            if (element->kind->scatters && bench_on_way(bench, i, task))
+                TRY(show_light_at(page, &query, sample, plane++, element,
+                                  element->kind->describe(&scratch, element)));
         }
+        TRY(show_light_at(page, &query, sample, plane, nullptr, "detectors"));
         TRY(show_readings(&scratch, page, &query, sample));
     }
     return true;
@@ -157,20 +129,24 @@ bool page_optics(const Page *page) {
     SCOPED_ARENA(scratch, network->base.context);
     char text[2][32];
     const char *remark =
-        arena_format(&scratch, "Light of %s, through masks of %dx%d pixels of %s. Not to scale.",
+        arena_format(&scratch,
+                     "Light of %s, through masks of %dx%d pixels of %s. The bench is drawn to "
+                     "scale, with one ruler along the beam and another across it.",
                      length_text(spec->optics.wavelength, text[0]), spec->optics.grid[0],
                      spec->optics.grid[1], length_text(spec->optics.pitch, text[1]));
     TRY(remark);
     page_section(page, "Layout", remark);
-    TRY(page_figure(page, "layout", draw_layout, nullptr, network));
+    TRY(page_figure(page, "layout", bench_write_svg, nullptr, &network->bench));
     page_section(page, "Masks", "The delay that each pixel adds, as seen from the source.");
-    for (int mask = 0; mask < network->mask_count; mask++) {
-        const char *name = network_mask_name(&scratch, network, mask);
-        TRY(name && show_plane(page, arena_format(&scratch, "mask.%s", name),
-                               (Heatmap){name, .unit = "phase (rad)",
-                                         .values = network->base.state + mask * network->mask_area,
-                                         PALETTE_CYCLIC, 2 * PI},
-                               false));
+    for (int mask = 0; mask < network->bench.mask_count; mask++) {
+        const Heatmap map = {.title = network_mask_name(network, mask),
+                             .unit = "phase (rad)",
+                             .size = {spec->optics.grid[0], spec->optics.grid[1]},
+                             .values = network->base.state + mask * network->mask_area,
+                             .palette = PALETTE_CYCLIC,
+                             .top = 2 * PI,
+                             .cell = spec->optics.pitch};
+        TRY(show_plane(page, arena_format(&scratch, "mask.%s", map.title), map, false));
     }
     Splits splits[MAX_TASKS];
     if (!task_data_for_model(&scratch, &network->base, NEED_TEST, splits)) {

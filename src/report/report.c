@@ -26,7 +26,7 @@ static const char HEAD[] =
 
 static bool write_audit(Arena *arena, const Page *page) {
     const Model *model = page->run->model;
-    const json_t *result = audit(arena, page->run, false), *view;
+    const json_t *result = audit(arena, page->run, false), *fidelity;
     TRY(result);
     page_section(
         page, "Scores",
@@ -39,14 +39,15 @@ static bool write_audit(Arena *arena, const Page *page) {
         fputs(model->has_efficiency ? "<th>light on detectors" : "", page->stream);
     }
     size_t index;
-    json_array_foreach(json_object_get(result, "views"), index, view) {
-        fputs(strcmp(json_text_at(view, "name"), model->true_view.name) == 0 ? "\n<tr class='true'>"
-                                                                             : "\n<tr>",
+    json_array_foreach(json_object_get(result, "views"), index, fidelity) {
+        fputs(strcmp(json_text_at(fidelity, "name"), model->true_fidelity.name) == 0
+                  ? "\n<tr class='true'>"
+                  : "\n<tr>",
               page->stream);
-        page_text(page, "td", json_text_at(view, "name"));
+        page_text(page, "td", json_text_at(fidelity, "name"));
         for (int task = 0; task < model->spec.task_count; task++) {
             const json_t *score =
-                json_object_get(json_object_get(view, "tasks"), model->spec.tasks[task].name);
+                json_object_get(json_object_get(fidelity, "tasks"), model->spec.tasks[task].name);
             fprintf(page->stream, "<td>%.2f%%", 100 * json_number_at(score, "accuracy"));
             if (model->has_efficiency)
                 fprintf(page->stream, "<td>%.2f%%", 100 * json_number_at(score, "efficiency"));
@@ -128,7 +129,7 @@ static bool write_classes(Arena *arena, const Page *page) {
         const char *name = model->spec.tasks[task].name;
         const json_t *own = json_object_get(details, name);
         const int classes = model->shapes[task].classes,
-                  outputs = model->ops->outputs_of(model, task).count;
+                  outputs = model_outputs_of(model, task).count;
         if (!own)
             continue;
         Heatmap map = {name,
@@ -174,7 +175,8 @@ static bool write_sweep_origin(Arena *arena, const Page *page, const json_t *swe
     const char *list = described_list(arena, changes);
     TRY(list);
     const json_t *data = json_object_get(sweep, "data_crc32");
-    const json_t *scored = json_object_get(run_recall(page->run, model->view.name), "data_crc32");
+    const json_t *scored =
+        json_object_get(run_recall(page->run, model->fidelity.name), "data_crc32");
     const bool other_data = data && scored && !json_equal(data, scored);
     const char *text =
         arena_format(arena, "%s%s%s%s", *list ? "With " : "", list, *list ? ". " : "",

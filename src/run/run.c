@@ -268,3 +268,13 @@ bool run_keep(Run *run, const char *name, json_t *result) {
         context_note(context, "the result was not kept: %s", context->message);
     return true;
 }
+
+bool run_draft(Arena *arena, Model *model, const char *folder, Run *run) {
+    *run = (Run){.arena = arena, .model = model};
+    TRY(run->folder = folder_draft(arena, folder));
+    const char *path = run_path(arena, run, SPEC_FILE),
+               *text = spec_text_in(arena, &model->spec, folder);
+    TRY(path && text);
+    TRY(file_write_text(arena->context, path, text));
+    return run_store_model(run);
+}

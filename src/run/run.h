@@ -38,6 +38,8 @@ typedef struct {
 // Locks the folder for writing, and fails if the run there is no longer this one.
 [[nodiscard]] bool run_lock(Arena *arena, const Run *run);
 
+// Stores a model that was not trained here, in a draft that `folder_publish` can move to `folder`.
+[[nodiscard]] bool run_draft(Arena *arena, Model *model, const char *folder, Run *run);
 // Writes the model, its pictures and a new record, beside a spec.yaml that is already there.
 [[nodiscard]] bool run_store_model(Run *run);
 

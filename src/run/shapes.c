@@ -13,6 +13,8 @@ json_t *shapes_describe(const Model *model) {
                                 shape->is_table, "class_names", shape->class_names, "columns",
                                 shape->columns, "seen", shape->seen, "held_out", shape->held_out,
                                 "copies_differ", shape->copies_differ ? json_true() : nullptr);
+        if (shape->has_fields)
+            json_object_set_new(own, "fields", json_true());
         if (model->spec.format == 1)
             json_object_set_new(own, "data_crc32",
                                 json_pack("[II]", shape->checksums.train, shape->checksums.test));
@@ -30,6 +32,7 @@ static bool read_shape(json_t *task, TaskShape *shape) {
                     "copies_differ", &copies_differ, "data_crc32", &shape->checksums.train,
                     &shape->checksums.test) == 0);
     shape->is_table = is_table;
+    shape->has_fields = json_is_true(json_object_get(task, "fields"));
     shape->copies_differ = copies_differ;
     TRY(shape->classes >= 1 && shape->classes <= MAX_CLASSES && shape->image_size[0] >= 1 &&
         shape->image_size[1] >= 1 && shape->image_size[1] < INT_MAX / 2);

@@ -12,6 +12,8 @@ bool task_data_is_fixed(const Spec *spec) {
 bool task_data_check_inputs(const Model *model, int task, const Images *images) {
     const TaskShape *shape = &model->shapes[task];
     const char *name = model->spec.tasks[task].name;
+    if (images->fields && model->spec.family != FAMILY_DIFFRACTIVE)
+        return REFUSE(model->context, "it has complex fields, which only masks can take");
     if (images->is_table && !shape->is_table)
         return REFUSE(model->context, "it has rows of %zu features, but task %s takes images",
                       image_area(images), name);
@@ -86,6 +88,7 @@ static bool split_for_model(Arena *arena, const Model *model, int task, const Da
 
 bool task_data_for_model(Arena *arena, const Model *model, DataNeed need, Splits *splits) {
     const Spec *spec = &model->spec;
+    TRY(spec_require_tasks(arena->context, spec));
     const bool checks = spec->format == 1 && !task_data_is_fixed(spec);
     DataSet sets[MAX_TASKS];
     FingerprintSet seen = {};

@@ -149,6 +149,7 @@ static const Model *open_earlier(Arena *arena, const Spec *spec) {
 
 bool task_data_load(Arena *arena, const Spec *spec, DataNeed, Splits *splits, TaskShape *shapes) {
     SCOPED_ARENA(scratch, arena->context);
+    TRY(spec_require_tasks(arena->context, spec));
     const Model *earlier = open_earlier(&scratch, spec);
     DataSet sets[MAX_TASKS];
     for (int task = 0; task < spec->task_count; task++) {
@@ -166,6 +167,7 @@ bool task_data_load(Arena *arena, const Spec *spec, DataNeed, Splits *splits, Ta
         shapes[task] = (TaskShape){.classes = set->classes,
                                    .image_size = {images->size[0], images->size[1]},
                                    .is_table = images->is_table,
+                                   .has_fields = images->fields,
                                    .class_names = set->train.class_names,
                                    .columns = spec->format > 1 ? set->train.columns : nullptr};
     }

@@ -34,6 +34,16 @@ static const char *item_key(Arena *arena, const Spec *spec, const Key *key, int 
                : arena_format(arena, "%s.%d%s", list->name, item, name);
 }
 
+static const LightPath *with_bare_files(Arena *arena, const LightPath *path) {
+    LightPath *bare = path->file_count > 0 ? NEW(arena, LightPath, 1) : (LightPath *)path;
+    TRY(bare);
+    if (bare != path)
+        *bare = *path;
+    for (int i = 0; i < path->file_count; i++)
+        snprintf(bare->files[i], PATH_MAX, "%s", path_name(path->files[i]));
+    return bare;
+}
+
 static bool add_key(Context *context, const Spec *spec, const Key *key, bool as_set, json_t *keys) {
     const ListSection *list = key_list(key, spec->family);
     for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++) {
@@ -44,6 +54,8 @@ static bool add_key(Context *context, const Spec *spec, const Key *key, bool as_
             TRY(path);
             field = basename(path);
         }
+        if (key->kind == KIND_LIGHT_PATH && !as_set)
+            TRY(field = with_bare_files(&scratch, field));
         const char *name = item_key(&scratch, spec, key, item, as_set);
         json_t *value = describe_value(&scratch, key, field);
         TRY(name && value);
@@ -63,7 +75,7 @@ json_t *spec_describe_set(Arena *arena, const Spec *spec) {
 json_t *spec_describe(Arena *arena, const Spec *spec) {
     json_t *keys = json_hold(arena, json_object());
     for (const Key *key = KEYS; keys && key < KEYS + KEY_COUNT; key++)
-        if (key_applies(key, spec->family) && key->kind != KIND_DATA && !(key->flags & OF_EXPORT))
+        if (key_is_used(key, spec) && key->kind != KIND_DATA && !(key->flags & OF_EXPORT))
             TRY(add_key(arena->context, spec, key, false, keys));
     return keys;
 }

@@ -19,6 +19,7 @@ typedef enum {
     KIND_LENGTHS,
     KIND_REGIONS,
     KIND_RESPONSE,
+    KIND_LIGHT_PATH,
 } KeyKind;
 
 enum {
@@ -28,6 +29,7 @@ enum {
     ADJUSTABLE = 1 << FAMILY_COUNT, // may be changed when scoring a trained run
     OF_READOUT = ADJUSTABLE << 1, // acts on the readings, so the light need not be simulated again
     OF_EXPORT = ADJUSTABLE << 2,  // changes only the files that `export` writes
+    OF_LAYERS = ADJUSTABLE << 4,  // part of the shorthand that a path replaces
     RANDOM = ADJUSTABLE << 3,     // a number that, unless zero, makes draws differ
 };
 
@@ -57,6 +59,10 @@ extern const char *const FAMILY_NAMES[];
 
 static inline bool key_applies(const Key *key, Family family) {
     return key->flags & (1 << family);
+}
+
+static inline bool key_is_used(const Key *key, const Spec *spec) {
+    return key_applies(key, spec->family) && !(key->flags & OF_LAYERS && spec->path.count > 0);
 }
 
 Effect key_effect(const Key *key);

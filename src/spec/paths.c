@@ -19,6 +19,8 @@ int spec_paths(const Spec *spec, SpecPath paths[MAX_SPEC_PATHS]) {
         for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++)
             paths[count++] = (SpecPath){.key = key->path, .path = key_field(key, spec, item)};
     }
+    for (int i = 0; i < spec->path.file_count; i++)
+        paths[count++] = (SpecPath){.key = "path", .path = (char *)spec->path.files[i]};
     return count;
 }
 

@@ -12,9 +12,9 @@ typedef struct {
     char *path; // the spec's own field, which may also be empty or name a known data set
 } SpecPath;
 
-enum { MAX_SPEC_PATHS = MAX_TASKS + MAX_KEYS };
+enum { MAX_SPEC_PATHS = MAX_TASKS + MAX_KEYS + MAX_PATH_FILES };
 
-// Returns their number. Specs with the same family and number of tasks give the same keys.
+// Returns their number. Specs with the same family, tasks and plates give the same keys.
 int spec_paths(const Spec *spec, SpecPath paths[MAX_SPEC_PATHS]);
 
 // The text to store in `folder`, which need not exist yet.

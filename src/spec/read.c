@@ -1,6 +1,7 @@
 // Reads a spec, and applies single overrides to one.
+#include "formats/quantity.h"
+#include "spec/path_syntax.h"
 #include "spec/paths.h"
-#include "spec/quantity.h"
 #include "spec/values.h"
 
 #include <libgen.h>
@@ -41,7 +42,13 @@ static bool check_adjustable(const Reader *reader, int flags, const char *path) 
            REFUSE(reader->context, "%s was fixed by training; train again to change it", path);
 }
 
-static bool take_value(const Reader *reader, const Key *key, const yaml_node_t *node, void *field) {
+// `*place` may become a node within it.
+static bool take_value(const Reader *reader, const Key *key, const yaml_node_t **place,
+                       void *field) {
+    const yaml_node_t *node = *place;
+    if (key->kind == KIND_LIGHT_PATH && !node_text(node))
+        return path_from_node(reader->context, reader->document, node, reader->folder, field,
+                              place);
     if (node_is_null(node) && key->fallback)
         return value_from_text(reader->context, key, key->fallback, ".", field);
     // In format 1, a task or a file could be called null without quotes.
@@ -53,7 +60,7 @@ static bool take_value(const Reader *reader, const Key *key, const yaml_node_t *
 static bool read_value(const Reader *reader, const Key *key, int item, const yaml_node_t *node) {
     TRY(check_adjustable(reader, key->flags, key->path));
     reader->spec->lines[key - KEYS] = reader->overrides ? -1 : node_line(node);
-    return take_value(reader, key, node, key_field(key, reader->spec, item)) ||
+    return take_value(reader, key, &node, key_field(key, reader->spec, item)) ||
            (!reader->overrides &&
             (BLAME(reader->context, "%s", key->path) || blame_node(reader, node)));
 }
@@ -191,7 +198,26 @@ static bool read_first(const Reader *reader, const yaml_node_t *root, const char
     return true;
 }
 
+// A path that is set later takes the place of a file's layers.
+static bool check_path_or_layers(Context *context, const Spec *spec) {
+    for (const Key *key = KEYS; spec->path.count > 0 && key < KEYS + KEY_COUNT; key++) {
+        const int line = key->flags & OF_LAYERS ? spec->lines[key - KEYS] : 0;
+        if (line < 0 || (line > 0 && !spec_was_set(spec, "path")))
+            return REFUSE_KEY(context, spec, key->path,
+                              "a path is given too; layers and optics.distance are shorthand for "
+                              "one, so keep only one of them");
+    }
+    return true;
+}
+
+bool spec_require_tasks(Context *context, const Spec *spec) {
+    return spec->task_count > 0 ||
+           REFUSE(context, "%s: the key 'tasks' is required, such as tasks: %s", spec->source,
+                  list_section("tasks", spec->family)->example);
+}
+
 static bool check_whole(Context *context, const Spec *spec) {
+    TRY(check_path_or_layers(context, spec));
     if (spec->format > SPEC_FORMAT)
         return REFUSE_KEY(context, spec, "format", "format %d needs a newer optonn", spec->format);
     for (int task = 0; task < spec->task_count; task++) {
@@ -231,13 +257,12 @@ static bool parse(Context *context, Bytes text, const char *source, const char *
     spec->format = format;
     bool seen[MAX_KEYS] = {};
     TRY(read_mapping(&reader, "", -1, root, seen));
-    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
-        const ListSection *list = key_list(key, spec->family);
-        if (key_applies(key, spec->family) && !key->fallback && !spec->lines[key - KEYS])
+    for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++)
+        if (key_applies(key, spec->family) && !key->fallback && !key_list(key, spec->family) &&
+            !spec->lines[key - KEYS])
             return REFUSE(context, "%s: the key '%s' is required, such as %s: %s", source,
-                          list ? list->name : key->path, list ? list->name : key->path,
-                          list ? list->example : key->choices[0]);
-    }
+                          key->path, key->path, key->choices[0]);
+    TRY(spec->family == FAMILY_DIFFRACTIVE || spec_require_tasks(context, spec));
     return check_whole(context, spec);
 }
 
@@ -305,6 +330,10 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
     Context *context = reader->context;
     SCOPED_ARENA(scratch, context);
     const Family family = reader->spec->family;
+    if (family == FAMILY_DIFFRACTIVE && strncasecmp(typed_path, "path.", strlen("path.")) == 0) {
+        reader->spec->lines[key_find("path", family) - KEYS] = -1;
+        return path_set(context, typed_path + strlen("path."), value, &reader->spec->path);
+    }
     char *path = arena_format(&scratch, "%s", typed_path);
     int item = -1;
     TRY(path && take_item(context, reader->spec, path, &item));

@@ -1,8 +1,8 @@
 #include "spec/response.h"
 
 #include "base/numeric.h"
+#include "formats/quantity.h"
 #include "formats/table.h"
-#include "spec/quantity.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -2,30 +2,24 @@
 #ifndef ONN_SPEC_SPEC_H
 #define ONN_SPEC_SPEC_H
 
+#include "backend/inputs.h"
 #include "base/files.h"
 #include "data/reading.h"
-#include "optics/modulator.h"
+#include "objectives/classify.h"
 #include "optics/rotations.h"
-#include "optics/transfer.h"
+#include "spec/light_path.h"
 
 #include <limits.h>
 
 enum {
     SPEC_FORMAT = 2,
-    MAX_TASKS = 16,
     MAX_LAYERS = 64,
-    MAX_DETECTORS = 4096,
     MAX_KEYS = 128,
-    NAME_SIZE = 64,
-    AUTOMATIC = -1, // a number that is worked out from the rest of the spec or from the data
 };
 
 typedef enum { FAMILY_DIFFRACTIVE, FAMILY_MESH, FAMILY_COUNT } Family;
-typedef enum { ENCODING_AMPLITUDE, ENCODING_INTENSITY, ENCODING_PHASE } Encoding;
 typedef enum { ARMS_COMBINED, ARMS_GATED } Arms;
 typedef enum { DETECTORS_SHARED, DETECTORS_PER_TASK } Detectors;
-typedef enum { DECIDE_MAX, DECIDE_MIN } Decide;
-typedef enum { LOSS_CROSS_ENTROPY, LOSS_PAPER } Loss;
 typedef enum {
     RECIPE_DIRECT,
     RECIPE_ROQ,
@@ -39,14 +33,6 @@ typedef enum { GREY_UNSTATED, GREY_RISING, GREY_FALLING } GreyDirection;
 typedef enum { MASK_SET_BINARY, MASK_SET_MULTILEVEL } MaskSet;
 
 typedef struct {
-    double phase, splitter, shift, gap, wavelength;   // of the optics
-    double detector, detector_mean, reading, photons; // of the readout
-    double gamma, dead, gain;                         // of a chip
-    double crosstalk;
-    int bits;
-} Noise;
-
-typedef struct {
     int outputs, block;
 } MeshLayerSpec;
 
@@ -56,13 +42,9 @@ typedef struct {
 } Lengths;
 
 typedef struct {
-    int count;                   // zero for automatic
-    int boxes[MAX_DETECTORS][4]; // row, column, height, width
-} Regions;
-
-typedef struct {
     char name[NAME_SIZE];
     char data[PATH_MAX];
+    int objective;
     Reading reading;
     Decide decide;
     double weight, jitter;
@@ -82,6 +64,14 @@ typedef struct {
     struct {
         int shared, per_task;
     } layers;
+    LightPath path; // empty where `layers` stands for it
+    struct {
+        double waist; // zero for a uniform beam
+    } beam;
+    struct {
+        double pitch;
+        int size[2];
+    } camera;
     MaskSpec masks;
     struct {
         int size;
@@ -150,9 +140,13 @@ typedef enum {
 
 // Puts the file, line and key before the context's message.
 void spec_blame(Context *context, const Spec *spec, const char *key);
+#define BLAME_KEY(context, spec, key) (spec_blame(context, spec, key), false)
 #define REFUSE_KEY(context, spec, key, ...)                                                        \
     (context_set_error(context, STATUS_BAD_INPUT, __VA_ARGS__), spec_blame(context, spec, key),    \
      false)
+
+// A spec of masks may have none, and then describes only optics.
+[[nodiscard]] bool spec_require_tasks(Context *context, const Spec *spec);
 
 // Whether `spec_set` has changed the key.
 bool spec_was_set(const Spec *spec, const char *key);

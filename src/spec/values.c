@@ -2,7 +2,8 @@
 
 #include "base/numeric.h"
 #include "data/dataset.h"
-#include "spec/quantity.h"
+#include "formats/quantity.h"
+#include "spec/path_syntax.h"
 #include "spec/response.h"
 
 #include <ctype.h>
@@ -37,7 +38,7 @@ static bool parse_integer(Context *context, const Key *key, const char *text, in
     return number == *value || REFUSE(context, "%.40s is not a whole number", text);
 }
 
-static bool copy_text(Context *context, const char *text, char *field, size_t size) {
+bool value_copy_text(Context *context, const char *text, char *field, size_t size) {
     for (const char *letter = text; *letter; letter++)
         if (iscntrl((unsigned char)*letter))
             return REFUSE(context, "the text holds a control character");
@@ -49,28 +50,33 @@ static bool copy_text(Context *context, const char *text, char *field, size_t si
 }
 
 // Paths are made absolute, so that a run's own spec still finds the data.
-static bool parse_path(Context *context, const char *text, const char *folder, char *field) {
+bool value_parse_path(Context *context, const char *text, const char *folder, char *field) {
     if (*text == '/')
-        return copy_text(context, text, field, PATH_MAX);
+        return value_copy_text(context, text, field, PATH_MAX);
     SCOPED_ARENA(scratch, context);
     char base[PATH_MAX];
-    const bool from_home = strncmp(text, "~/", 2) == 0 && getenv("HOME");
-    if (!realpath(from_home ? getenv("HOME") : folder, base))
+    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : nullptr;
+    if (!realpath(home ? home : folder, base))
         return REFUSE(context, "cannot find the folder %s", folder);
-    const char *path = arena_format(&scratch, "%s/%s", base, from_home ? text + 2 : text);
-    return path && copy_text(context, path, field, PATH_MAX);
+    const char *path = arena_format(&scratch, "%s/%s", base, home ? text + 2 : text);
+    return path && value_copy_text(context, path, field, PATH_MAX);
 }
 
 static bool is_none(const char *text) {
     return strcasecmp(text, "none") == 0;
 }
 
+// A number whose default is `none` is then zero.
+static bool may_be_none(const Key *key) {
+    return key->fallback && is_none(key->fallback);
+}
+
 static bool parse_response_file(Context *context, const char *text, const char *folder,
                                 Response *response) {
     char path[PATH_MAX];
     memset(response, 0, sizeof *response);
-    return is_none(text) ||
-           (parse_path(context, text, folder, path) && response_read(context, path, response));
+    return is_none(text) || (value_parse_path(context, text, folder, path) &&
+                             response_read(context, path, response));
 }
 
 static bool add_column(Context *context, const char *name, ColumnList *list) {
@@ -81,7 +87,7 @@ static bool add_column(Context *context, const char *name, ColumnList *list) {
     TRY(used + strlen(name) < sizeof list->names ||
         REFUSE(context, "the names take more than %zu bytes in all", sizeof list->names));
     list->count++;
-    return copy_text(context, name, list->names + used, sizeof list->names - used);
+    return value_copy_text(context, name, list->names + used, sizeof list->names - used);
 }
 
 bool value_from_text(Context *context, const Key *key, const char *text, const char *folder,
@@ -96,8 +102,9 @@ bool value_from_text(Context *context, const Key *key, const char *text, const c
         return automatic || parse_integer(context, key, text, integer);
     case KIND_NUMBER:
     case KIND_LENGTH:
-        *(double *)field = AUTOMATIC;
-        return automatic || parse_bounded(context, key, text, field);
+        *(double *)field = automatic ? AUTOMATIC : 0;
+        return automatic || (may_be_none(key) && is_none(text)) ||
+               parse_bounded(context, key, text, field);
     case KIND_CHOICE:
         return choice_parse(context, text, key->choices, integer);
     case KIND_FLAG:
@@ -105,18 +112,23 @@ bool value_from_text(Context *context, const Key *key, const char *text, const c
         *integer %= 2;
         return true;
     case KIND_NAME:
-        return copy_text(context, text, field, NAME_SIZE);
+        return value_copy_text(context, text, field, NAME_SIZE);
+    case KIND_LIGHT_PATH:
+        ((LightPath *)field)->count = ((LightPath *)field)->file_count = 0;
+        return is_none(text) ||
+               REFUSE(context,
+                      "expected a list of elements, such as [{gap: 30cm}, {mask: a}, {gap: 30cm}]");
     case KIND_COLUMN:
-        return copy_text(context, automatic ? "" : text, field, COLUMN_NAME_SIZE);
+        return value_copy_text(context, automatic ? "" : text, field, COLUMN_NAME_SIZE);
     case KIND_COLUMNS:
         *(ColumnList *)field = (ColumnList){};
         return automatic || add_column(context, text, field);
     case KIND_DATA:
-        return dataset_is_known(text) ? copy_text(context, text, field, PATH_MAX)
-                                      : parse_path(context, text, folder, field);
+        return dataset_is_known(text) ? value_copy_text(context, text, field, PATH_MAX)
+                                      : value_parse_path(context, text, folder, field);
     case KIND_PATH:
         *(char *)field = '\0';
-        return is_none(text) || parse_path(context, text, folder, field);
+        return is_none(text) || value_parse_path(context, text, folder, field);
     case KIND_RESPONSE:
         return parse_response_file(context, text, folder, field);
     case KIND_GRID:
@@ -283,11 +295,15 @@ int value_write(FILE *stream, const Key *key, const void *field) {
         return is_automatic(key, "auto") && *number == AUTOMATIC ? fprintf(stream, "auto")
                                                                  : write_number(stream, *number);
     case KIND_LENGTH:
+        if (*number == 0 && may_be_none(key))
+            return fprintf(stream, "none");
         return fprintf(stream, "%s", *number == AUTOMATIC ? "auto" : length_text(*number, text));
     case KIND_CHOICE:
         return fprintf(stream, "%s", key->choices[*integer]);
     case KIND_FLAG:
         return fprintf(stream, "%s", FLAG_WORDS[*integer]);
+    case KIND_LIGHT_PATH:
+        return path_write(stream, field);
     case KIND_COLUMN:
         return value_write_text(stream, *(const char *)field ? field : "auto");
     case KIND_COLUMNS:

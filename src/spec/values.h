@@ -11,6 +11,11 @@
 // For kinds that one scalar can give.
 [[nodiscard]] bool value_from_text(Context *context, const Key *key, const char *text,
                                    const char *folder, void *field);
+// Refuses control characters, and anything but UTF-8.
+[[nodiscard]] bool value_copy_text(Context *context, const char *text, char *field, size_t size);
+// Into PATH_MAX bytes.
+[[nodiscard]] bool value_parse_path(Context *context, const char *text, const char *folder,
+                                    char *field);
 // Returns the number of bytes written.
 int value_write(FILE *stream, const Key *key, const void *field);
 int value_write_text(FILE *stream, const char *text);

@@ -20,7 +20,8 @@ static void write_help(FILE *stream, const Key *key, const char *between_choices
 static void write_line(FILE *stream, const Content *content, const Key *key, int item,
                        const char *indent) {
     const int section = key_section_length(key);
-    int column = fprintf(stream, "%s%s: ", indent, key->path + section + (section > 0));
+    int column = fprintf(stream, "%s%s:%s", indent, key->path + section + (section > 0),
+                         key->kind == KIND_LIGHT_PATH && content->spec->path.count > 0 ? "" : " ");
     column += value_write(stream, key, key_field(key, content->spec, item));
     if (content->form == TEXT_COMMENTED && item == 0) {
         fprintf(stream, "%*s# ", MAX(2, COMMENT_COLUMN - column), "");
@@ -37,11 +38,13 @@ static const Key *write_section(FILE *stream, const Content *content, const Key 
     const Key *end = first;
     while (end < KEYS + KEY_COUNT && strncmp(end->path, first->path, length + 1) == 0)
         end++;
+    if (!key_is_used(first, spec) || (list && *list_count(list, spec) == 0 && !first->fallback))
+        return end;
     fprintf(stream, "%.*s:\n", length, first->path);
     for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++)
         for (const Key *key = first; key < end; key++) {
             const char *list_indent = key == first ? "  - " : "    ";
-            if (key_applies(key, spec->family))
+            if (key_is_used(key, spec))
                 write_line(stream, content, key, item, list ? list_indent : "  ");
         }
     return end;
@@ -74,7 +77,7 @@ static bool write_score_keys(Context *context, FILE *stream, const void *content
     const Spec *spec = content;
     for (const Key *key = KEYS; key < KEYS + KEY_COUNT; key++) {
         const ListSection *list = key_list(key, spec->family);
-        if (!key_applies(key, spec->family) || key->flags & OF_EXPORT || key_is_in(key, "noise") ||
+        if (!key_is_used(key, spec) || key->flags & OF_EXPORT || key_is_in(key, "noise") ||
             strcmp(key->path, "format") == 0)
             continue;
         for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++) {

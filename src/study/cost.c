@@ -54,10 +54,10 @@ json_t *cost_compare(Arena *arena, Run *run, const char *const *baselines, int c
     for (int i = 0; i < count; i++) {
         TRY(run_open(arena, baselines[i], nullptr, 0, &others[i].run) &&
             price(arena, prices, &others[i]));
-        const char *physics = others[i].run.model->view.name;
-        TRY(others[i].run.model->view.kind == run->model->view.kind ||
+        const char *physics = others[i].run.model->fidelity.name;
+        TRY(others[i].run.model->fidelity.kind == run->model->fidelity.kind ||
             REFUSE(context, "%s is scored as %s and %s as %s; compare runs under one physics",
-                   run->folder, run->model->view.name, baselines[i], physics));
+                   run->folder, run->model->fidelity.name, baselines[i], physics));
         baseline_cost += others[i].cost;
     }
     const Spec *spec = &run->model->spec;

@@ -18,6 +18,9 @@ static json_t *split_info(const Samples *samples, int classes) {
 #pragma omp simd reduction(+ : bytes)
             for (size_t pixel = i * area; pixel < (i + 1) * area; pixel++)
                 bytes += images->bytes[pixel];
+        } else if (images->fields) {
+            for (size_t pixel = i * area; pixel < (i + 1) * area; pixel++)
+                sum += cabsf(images->fields[pixel]);
         } else {
 #pragma omp simd reduction(+ : sum, missing)
             for (size_t pixel = i * area; pixel < (i + 1) * area; pixel++) {

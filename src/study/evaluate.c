@@ -36,8 +36,8 @@ static json_int_t test_checksum(const Study *study) {
 }
 
 // A kept score holds unless the test data can be read, and has changed.
-static json_t *kept_score(Study *study, const View *view) {
-    json_t *kept = run_recall(study->run, view->name);
+static json_t *kept_score(Study *study, const Fidelity *fidelity) {
+    json_t *kept = run_recall(study->run, fidelity->name);
     const json_t *checksum = json_object_get(kept, DATA_CHECKSUM);
     if (!checksum)
         return kept;
@@ -67,10 +67,14 @@ static json_t *task_scores(Arena *arena, const Model *model, const Query *querie
     TRY(tasks);
     for (const Query *query = queries; query < queries + count; query++) {
         const Score score = query_score(model, query);
-        json_t *entry =
-            json_pack("{s:f, s:i}", "accuracy", score.accuracy, "samples", score.samples);
-        if (model->has_efficiency)
-            json_object_set_new(entry, "efficiency", json_real(score.efficiency));
+        const Objective *objective = model->objectives[query->task];
+        json_t *entry = json_object();
+        for (int i = 0; i < objective->figure_count; i++) {
+            json_object_set_new(entry, objective->kind->figures[i].key,
+                                json_real(score.figures[i]));
+            if (i == 0)
+                json_object_set_new(entry, "samples", json_integer(score.samples));
+        }
         json_object_set_new(tasks, model->spec.tasks[query->task].name, entry);
     }
     return json_hold(arena, json_pack("{s:O}", "tasks", tasks));
@@ -78,14 +82,14 @@ static json_t *task_scores(Arena *arena, const Model *model, const Query *querie
 
 static json_t *detail_by_class(Arena *arena, const Model *model, const Query *query) {
     const int classes = model->shapes[query->task].classes;
-    const OutputRange own = model->ops->outputs_of(model, query->task);
+    const OutputRange own = model_outputs_of(model, query->task);
     int *counts = NEW(arena, int, (size_t)classes *classes), totals[MAX_CLASSES] = {};
     double *sums = NEW(arena, double, (size_t)classes *own.count);
     TRY(counts && sums);
     for (int i = 0; i < query->samples.count; i++) {
         const int label = sample_label(&query->samples, i);
         const float *readings = query_readings(model, query, i);
-        counts[label * classes + model->ops->decide(model, query->task, readings)]++;
+        counts[label * classes + model_decide(model, query->task, readings)]++;
         totals[label]++;
         for (int k = 0; k < own.count; k++)
             sums[label * own.count + k] += readings[own.first + k];
@@ -100,7 +104,7 @@ static json_t *detail_by_class(Arena *arena, const Model *model, const Query *qu
 }
 
 // With `fits_rule`, the validation samples ride along, since the operator is then at hand.
-static json_t *score_view(Study *study, const View *view, bool fits_rule) {
+static json_t *score_fidelity(Study *study, const Fidelity *fidelity, bool fits_rule) {
     Run *run = study->run;
     Model *model = run->model;
     const int tasks = model->spec.task_count;
@@ -112,7 +116,7 @@ static json_t *score_view(Study *study, const View *view, bool fits_rule) {
         TRY(!fits_rule ||
             query_create(study->arena, model, task, rule_samples(own), &queries[tasks + task]));
     }
-    TRY(queries_answer(model, view, queries, fits_rule ? 2 * tasks : tasks));
+    TRY(queries_answer(model, fidelity, queries, fits_rule ? 2 * tasks : tasks));
     json_t *result = task_scores(study->arena, model, queries, tasks);
     TRY(result);
     if (fits_rule) {
@@ -124,21 +128,21 @@ static json_t *score_view(Study *study, const View *view, bool fits_rule) {
                                       "error_rate_by_sum",
                                       task_rule_error(model, rule, RULE_SUM, queries)));
     }
-    json_t *details = strcmp(view->name, model->view.name) == 0 ? json_object() : nullptr;
+    json_t *details = strcmp(fidelity->name, model->fidelity.name) == 0 ? json_object() : nullptr;
     json_object_set_new(result, "by_class", details);
     for (int task = 0; details && task < tasks; task++)
         if (model->shapes[task].classes <= MOST_DETAILED_CLASSES)
             json_object_set_new(details, model->spec.tasks[task].name,
                                 detail_by_class(study->arena, model, &queries[task]));
     json_object_set_new(result, DATA_CHECKSUM, json_integer(test_checksum(study)));
-    TRY(run_keep(run, view->name, result));
+    TRY(run_keep(run, fidelity->name, result));
     return result;
 }
 
 // A copy, which the caller may change.
-static json_t *view_scores(Study *study, const View *view, bool fits_rule) {
-    json_t *result = kept_score(study, view);
-    TRY(result || (result = score_view(study, view, fits_rule)));
+static json_t *fidelity_scores(Study *study, const Fidelity *fidelity, bool fits_rule) {
+    json_t *result = kept_score(study, fidelity);
+    TRY(result || (result = score_fidelity(study, fidelity, fits_rule)));
     TRY(result = json_hold(study->arena, json_deep_copy(result)));
     json_object_del(result, "by_class");
     json_object_del(result, DATA_CHECKSUM);
@@ -157,14 +161,15 @@ static json_t *score_other_data(Arena *arena, Model *model, const Override *data
         TRY(task_data_other(arena, model, task, data[i].value, &samples));
         TRY(query_create(arena, model, task, samples, &queries[i]));
     }
-    TRY(queries_answer(model, &model->view, queries, count));
+    TRY(queries_answer(model, &model->fidelity, queries, count));
     return task_scores(arena, model, queries, count);
 }
 
 json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count) {
     Model *model = run->model;
-    json_t *result = data_count > 0 ? score_other_data(arena, model, data, data_count)
-                                    : view_scores(&(Study){arena, .run = run}, &model->view, false);
+    json_t *result = data_count > 0
+                         ? score_other_data(arena, model, data, data_count)
+                         : fidelity_scores(&(Study){arena, .run = run}, &model->fidelity, false);
     TRY(result);
     model->ops->describe(model, result);
     return result;
@@ -173,13 +178,13 @@ json_t *evaluate(Arena *arena, Run *run, const Override *data, int data_count) {
 json_t *evaluate_as_built(Arena *arena, Run *run, const Splits *splits) {
     const Model *model = run->model;
     Study study = {arena, run, .splits = splits};
-    json_t *result = view_scores(&study, &model->view, splits && task_rule_applies(model));
+    json_t *result = fidelity_scores(&study, &model->fidelity, splits && task_rule_applies(model));
     TRY(result);
     model->ops->describe(model, result);
-    if (strcmp(model->view.name, model->true_view.name) != 0) {
-        json_t *truth = view_scores(&study, &model->true_view, false);
+    if (strcmp(model->fidelity.name, model->true_fidelity.name) != 0) {
+        json_t *truth = fidelity_scores(&study, &model->true_fidelity, false);
         TRY(truth);
-        json_object_set_new(truth, "name", json_string(model->true_view.name));
+        json_object_set_new(truth, "name", json_string(model->true_fidelity.name));
         json_object_set(result, "faithful", truth);
     }
     return result;
@@ -199,10 +204,10 @@ bool evaluate_vouch_for_data(Model *model, const json_t *scores) {
         const json_t *then = json_object_get(scores, model->spec.tasks[task].name);
         Query query;
         TRY(query_create(&scratch, model, task, splits[task].test, &query));
-        TRY(queries_answer(model, &model->view, &query, 1));
+        TRY(queries_answer(model, &model->fidelity, &query, 1));
         const Score now = query_score(model, &query);
         if (now.samples != json_number_at(then, "samples") ||
-            fabs(now.accuracy - json_number_at(then, "accuracy")) * now.samples > 1.5)
+            fabs(now.figures[0] - json_number_at(then, "accuracy")) * now.samples > 1.5)
             checksums.train = CHECKSUM_OF_OTHER_DATA;
     }
     for (int task = 0; task < tasks; task++)
@@ -211,15 +216,15 @@ bool evaluate_vouch_for_data(Model *model, const json_t *scores) {
 }
 
 json_t *evaluate_by_class(Arena *arena, Run *run) {
-    const View *view = &run->model->view;
+    const Fidelity *fidelity = &run->model->fidelity;
     Study study = {arena, .run = run};
-    json_t *kept = json_object_get(kept_score(&study, view), "by_class");
-    return kept ? kept : json_object_get(score_view(&study, view, false), "by_class");
+    json_t *kept = json_object_get(kept_score(&study, fidelity), "by_class");
+    return kept ? kept : json_object_get(score_fidelity(&study, fidelity, false), "by_class");
 }
 
 json_t *evaluate_task_rule(Arena *arena, Run *run) {
     if (!run_recall(run, TASK_RULE))
-        TRY(score_view(&(Study){arena, .run = run}, &run->model->view, true));
+        TRY(score_fidelity(&(Study){arena, .run = run}, &run->model->fidelity, true));
     return run_recall(run, TASK_RULE);
 }
 
@@ -238,23 +243,24 @@ static double largest_accuracy_change(json_t *first, json_t *second) {
 json_t *audit(Arena *arena, Run *run, bool thorough) {
     const Model *model = run->model;
     Study study = {arena, .run = run};
-    View views[MAX_VIEWS];
-    const int count = model->ops->views(model, views);
+    Fidelity fidelities[MAX_FIDELITIES];
+    const int count = model->ops->fidelities(model, fidelities);
     json_t *result = json_hold(arena, json_pack("{s:[]}", "views")), *truth = nullptr;
     TRY(result);
-    for (const View *view = views; view < views + count; view++) {
-        if (!thorough && view->fineness > model->true_view.fineness && !kept_score(&study, view))
+    for (const Fidelity *fidelity = fidelities; fidelity < fidelities + count; fidelity++) {
+        if (!thorough && fidelity->oversampling > model->true_fidelity.oversampling &&
+            !kept_score(&study, fidelity))
             continue;
-        json_t *row = view_scores(&study, view, false);
+        json_t *row = fidelity_scores(&study, fidelity, false);
         TRY(row);
-        json_object_set_new(row, "name", json_string(view->name));
+        json_object_set_new(row, "name", json_string(fidelity->name));
         json_array_append(json_object_get(result, "views"), row);
-        if (truth && view->kind == model->true_view.kind)
+        if (truth && fidelity->kind == model->true_fidelity.kind)
             json_object_set_new(result, "convergence",
-                                json_pack("{s:s, s:s, s:f}", "from", model->true_view.name, "to",
-                                          view->name, "accuracy_change",
+                                json_pack("{s:s, s:s, s:f}", "from", model->true_fidelity.name,
+                                          "to", fidelity->name, "accuracy_change",
                                           largest_accuracy_change(truth, row)));
-        truth = strcmp(view->name, model->true_view.name) == 0 ? row : nullptr;
+        truth = strcmp(fidelity->name, model->true_fidelity.name) == 0 ? row : nullptr;
     }
     model->ops->describe(model, result);
     return result;

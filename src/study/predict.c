@@ -37,14 +37,14 @@ Prediction *predict(Arena *arena, Run *run, const Images *sets, int set_count,
         count += (size_t)sets[i].count;
     }
     Prediction *predictions = NEW(arena, Prediction, count), *next = predictions;
-    TRY(predictions && queries_answer(model, &model->view, queries, set_count));
+    TRY(predictions && queries_answer(model, &model->fidelity, queries, set_count));
     for (const Query *query = queries; query < queries + set_count; query++)
         for (int i = 0; i < query->samples.count; i++) {
             const float *readings = query_readings(model, query, i);
             if (rule)
                 task = task_rule_decide(model, rule, RULE_PATTERN, readings);
-            const OutputRange own = model->ops->outputs_of(model, task);
-            const int label = model->ops->decide(model, task, readings);
+            const OutputRange own = model_outputs_of(model, task);
+            const int label = model_decide(model, task, readings);
             *next++ = (Prediction){
                 task, label,
                 json_string_value(json_array_get(model->shapes[task].class_names, label)),

@@ -5,10 +5,10 @@
 #include "formats/array.h"
 
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
 enum { LONGEST_SIDE = 1 << 20 };
+static const int ONLY_KERNEL = 0;
 
 static bool check_gap(Context *context, const Gap *gap) {
     if (!(gap->wavelength >= 1e-10 && gap->wavelength <= 10 && gap->spacing >= 1e-10 &&
@@ -23,15 +23,12 @@ static bool check_gap(Context *context, const Gap *gap) {
 
 bool propagator_create(Arena *arena, Gap gap, Method method, Propagator *propagator) {
     TRY(check_gap(arena->context, &gap));
-    const int longest = MAX(gap.size[0], gap.size[1]);
     *propagator =
-        (Propagator){arena, gap, method, fresnel_error(gap.wavelength, gap.spacing, gap.distance),
-                     .identity = NEW(arena, int, longest)};
-    TRY(propagator->identity &&
-        method_choose(arena->context, method, propagator->fresnel_error, &propagator->method));
+        (Propagator){.arena = arena,
+                     .gap = gap,
+                     .fresnel_error = fresnel_error(gap.wavelength, gap.spacing, gap.distance)};
+    TRY(method_choose(arena->context, method, propagator->fresnel_error, &propagator->method));
     propagator->gap.exact = propagator->method == METHOD_EXACT;
-    for (int i = 0; i < longest; i++)
-        propagator->identity[i] = i;
     return true;
 }
 
@@ -43,24 +40,30 @@ static Engine *engine_for(Propagator *propagator, bool adjoint, int count) {
         return *engine;
     Gap gap = propagator->gap;
     gap.distance *= adjoint ? -1 : 1; // going back has the conjugate kernel
-    Path *path = NEW(arena, Path, 1);
-    Window *window = NEW(arena, Window, 1);
+    Circuit *circuit = NEW(arena, Circuit, 1);
+    KernelShape *shape = NEW(arena, KernelShape, 1);
     Kernel *kernel = NEW(arena, Kernel, 1);
-    TRY(path && window && kernel);
-    *window = (Window){{0, 0}, {gap.size[0], gap.size[1]}};
-    *path = (Path){{gap.size[0], gap.size[1]},
-                   1,
-                   1,
-                   (const Kernel *const *)&propagator->kernels[adjoint],
-                   .arm_count = 1,
-                   .window_count = 1,
-                   .windows = window,
-                   .samples_at_once = many ? count : 1};
-    TRY(memory_check(arena->context, engine_bytes(arena->context, path, !gap.exact), "this field",
-                     "use fewer pixels"));
-    TRY(propagator->kernels[adjoint] ||
-        (kernel_build(arena, &gap, kernel) && (propagator->kernels[adjoint] = kernel)));
-    return *engine = engine_create(arena, path);
+    TRY(circuit && shape && kernel);
+    *shape = gap_shape(&gap);
+    *circuit = (Circuit){.pixels = {gap.size[0], gap.size[1]},
+                         .oversampling = 1,
+                         .width = 1,
+                         .link_kernels = &ONLY_KERNEL,
+                         .kernel_count = 1,
+                         .kernels = shape,
+                         .route_count = 1,
+                         .outputs = {gap.size[0], gap.size[1]},
+                         .batch = many ? count : 1};
+    TRY(memory_check(arena->context, engine_bytes(arena->context, circuit) + kernel_bytes(shape),
+                     "this field", "use fewer pixels"));
+    if (!propagator->kernels[adjoint]) {
+        TRY(gap_kernel(arena, &gap, kernel));
+        propagator->kernels[adjoint] = kernel;
+    }
+    Engine *made = engine_create(arena, circuit);
+    TRY(made);
+    TRY(made->ops->set_kernel(made, 0, propagator->kernels[adjoint]));
+    return *engine = made;
 }
 
 bool propagator_apply(Propagator *propagator, bool adjoint, int count, const float complex *in,
@@ -72,17 +75,20 @@ bool propagator_apply(Propagator *propagator, bool adjoint, int count, const flo
     if (propagator->gap.distance == 0)
         return memmove(out, in, count * area * sizeof *in);
     Engine *engine = engine_for(propagator, adjoint, count);
-    Source *sources = NEW(&scratch, Source, count);
-    TRY(engine && sources);
+    Shot *shots = NEW(&scratch, Shot, count);
+    Buffer inputs, outputs;
+    TRY(engine && shots);
+    TRY(buffer_share(&scratch, in, count * area * sizeof *in, &inputs));
+    TRY(buffer_wrap(&scratch, out, count * area * sizeof *out, &outputs));
+    const InputSet set = {.type = INPUT_FIELDS,
+                          .size = {size[0], size[1]},
+                          .shown = {size[0], size[1]},
+                          .values = inputs.device};
     for (int i = 0; i < count; i++)
-        sources[i] = (Source){
-            {size[0], size[1]}, in + i * area, {propagator->identity, propagator->identity}};
-#pragma omp parallel for num_threads(engine->workers) if (engine->workers > 1)
-    for (int first = 0; first < count; first += engine->tile) {
-        const int worker = omp_get_thread_num();
-        engine->ops->enter(engine, worker, sources + first, MIN(engine->tile, count - first));
-        engine->ops->deliver(engine, worker, out + first * area);
-    }
+        shots[i] = (Shot){.set = &set, .index = i};
+    TRY(engine->ops->run(engine,
+                         &(Batch){.count = count, .shots = shots, .fields = outputs.device}));
+    buffer_download(scratch.context, &outputs, count * area * sizeof *out);
     return engine_check(engine);
 }
 

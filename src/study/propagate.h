@@ -3,6 +3,7 @@
 #define ONN_STUDY_PROPAGATE_H
 
 #include "backend/engine.h"
+#include "optics/gap.h"
 #include "optics/transfer.h"
 
 typedef struct {
@@ -10,7 +11,6 @@ typedef struct {
     Gap gap;
     Method method; // the one taken
     double fresnel_error;
-    int *identity;
     // Built on first use: [forward, adjoint][one field at a time, many].
     Kernel *kernels[2];
     Engine *engines[2][2];

@@ -4,16 +4,15 @@
 
 #include "model/model.h"
 
-typedef struct {
-    int samples;
-    double accuracy, efficiency;
-} Score;
-
 [[nodiscard]] bool query_create(Arena *arena, const Model *model, int task, Samples samples,
                                 Query *query);
 // Refuses to go on with readings that are not finite.
-[[nodiscard]] bool queries_answer(Model *model, const View *view, const Query *queries, int count);
-Score query_score(const Model *model, const Query *query);
+[[nodiscard]] bool queries_answer(Model *model, const Fidelity *fidelity, const Query *queries,
+                                  int count);
+
+static inline Score query_score(const Model *model, const Query *query) {
+    return objective_score(model->objectives[query->task], query);
+}
 
 static inline const float *query_readings(const Model *model, const Query *query, int sample) {
     return query->readings + (size_t)sample * model->output_count;

@@ -46,7 +46,7 @@ static void read_member(const Group *group, const Member *member, int draw) {
             model->ops->read_out(model, &member->noise, draw, query, group->noisy[task].readings);
             query = &group->noisy[task];
         }
-        draws_at(group->job, member->point, draw - 1)[task] = query_score(model, query).accuracy;
+        draws_at(group->job, member->point, draw - 1)[task] = query_score(model, query).figures[0];
     }
 }
 
@@ -93,19 +93,20 @@ static bool draw_group(Group *group, Meter *meter) {
     DrawJob *job = group->job;
     Model *model = group->model;
     const bool random = spec_is_random(&model->spec, EFFECT_OPTICS);
-    View view = model->view;
+    Fidelity fidelity = model->fidelity;
     bool takes = false;
-    for (view.draw = 1; view.draw <= job->draws; view.draw++, meter->done += group->member_count) {
-        const bool simulates = random || view.draw == 1;
+    for (fidelity.draw = 1; fidelity.draw <= job->draws;
+         fidelity.draw++, meter->done += group->member_count) {
+        const bool simulates = random || fidelity.draw == 1;
         takes = simulates ? job->pieces++ % job->ranks == job->rank : takes;
         if (takes && simulates)
-            TRY(queries_answer(model, &view, group->clean, job->tasks));
+            TRY(queries_answer(model, &fidelity, group->clean, job->tasks));
         for (const Member *member = group->members;
              takes && member < group->members + group->member_count; member++) {
             if (!simulates && !member->random)
                 continue;
             TRY(context_progress(model->context, "", 0, 0));
-            read_member(group, member, view.draw);
+            read_member(group, member, fidelity.draw);
         }
     }
     job->points_done += group->member_count;

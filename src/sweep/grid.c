@@ -1,6 +1,6 @@
 #include "sweep/grid.h"
 
-#include "spec/quantity.h"
+#include "formats/quantity.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 
 #include "base/numeric.h"
 #include "base/team.h"
+#include "formats/quantity.h"
 #include "run/task_data.h"
 #include "spec/describe.h"
-#include "spec/quantity.h"
 #include "study/evaluate.h"
 #include "sweep/draws.h"
 #include "sweep/sweep_files.h"

@@ -1,10 +1,10 @@
 #include "sweep/sweep_files.h"
 
 #include "base/numeric.h"
+#include "formats/quantity.h"
 #include "formats/table.h"
 #include "run/own_files.h"
 #include "spec/describe.h"
-#include "spec/quantity.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -12,7 +12,7 @@ static int measure_count(const Model *model) {
     return COUNT_OF(MEASURES) - !model->has_efficiency;
 }
 
-bool history_add_row(Run *run, const Splits *splits, const View *view, double epoch,
+bool history_add_row(Run *run, const Splits *splits, const Fidelity *fidelity, double epoch,
                      TrainingState *state) {
     Model *model = run->model;
     SCOPED_ARENA(scratch, model->context);
@@ -20,16 +20,16 @@ bool history_add_row(Run *run, const Splits *splits, const View *view, double ep
     Query queries[MAX_TASKS] = {};
     for (int task = 0; task < tasks; task++)
         TRY(query_create(&scratch, model, task, splits[task].validation, &queries[task]));
-    TRY(queries_answer(model, view, queries, tasks));
-    const char *row =
-        arena_format(&scratch, "%.6g,%lld,%s", epoch, (long long)state->counters.step, view->name);
-    const char *note = arena_format(&scratch, "epoch %.4g (%s)", epoch, view->name);
+    TRY(queries_answer(model, fidelity, queries, tasks));
+    const char *row = arena_format(&scratch, "%.6g,%lld,%s", epoch, (long long)state->counters.step,
+                                   fidelity->name);
+    const char *note = arena_format(&scratch, "epoch %.4g (%s)", epoch, fidelity->name);
     for (int task = 0; task < tasks && row && note; task++) {
         const Tally tally = state->tallies[task];
         const Score score = query_score(model, &queries[task]);
         const double seen = MAX(1, tally.samples);
-        const double values[] = {tally.loss / seen, tally.correct / seen, score.accuracy,
-                                 score.efficiency};
+        const double values[] = {tally.loss / seen, tally.merit / seen, score.figures[0],
+                                 score.figures[1]};
         for (int i = 0; i < measure_count(model) && row; i++)
             row = (i < 2 ? tally.samples : score.samples) > 0
                       ? arena_format(&scratch, "%s,%.6g", row, values[i])

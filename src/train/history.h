@@ -5,8 +5,8 @@
 #include "train/checkpoint.h"
 
 // Scores the validation splits, adds a row, reports it, and clears the tallies.
-[[nodiscard]] bool history_add_row(Run *run, const Splits *splits, const View *view, double epoch,
-                                   TrainingState *state);
+[[nodiscard]] bool history_add_row(Run *run, const Splits *splits, const Fidelity *fidelity,
+                                   double epoch, TrainingState *state);
 [[nodiscard]] bool history_write(const Run *run, const TrainingState *state);
 
 #endif

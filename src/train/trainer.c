@@ -81,14 +81,14 @@ static double sum_over_team(Trainer *trainer, const TrainingStage *stage, double
     *next++ = (float)loss;
     for (int task = 0; task < tasks; task++) {
         *next++ = (float)tallies[task].samples;
-        *next++ = (float)tallies[task].correct;
+        *next++ = (float)tallies[task].merit;
         *next++ = (float)tallies[task].loss;
     }
     team_sum(model->context, gradient, (size_t)(next - gradient));
     next = totals + 1;
     for (Tally *tally = trainer->state.tallies; tally < trainer->state.tallies + tasks; tally++) {
         tally->samples += *next++;
-        tally->correct += *next++;
+        tally->merit += *next++;
         tally->loss += *next++;
     }
     return *totals;
@@ -132,7 +132,7 @@ static bool close_epoch(Trainer *trainer, const TrainingStage *stage, bool stage
     const bool row_owed =
         seen > 0 && (step % trainer->steps_an_epoch == 0 || (stage_ends && !stage->continues));
     if (row_owed)
-        TRY(history_add_row(&trainer->run, trainer->splits, &stage->view,
+        TRY(history_add_row(&trainer->run, trainer->splits, &stage->fidelity,
                             (double)step / (double)trainer->steps_an_epoch, &trainer->state));
     const double wait = row_owed ? LEAST_SECONDS_BETWEEN_CHECKPOINTS : SECONDS_BETWEEN_CHECKPOINTS;
     return omp_get_wtime() - trainer->checkpoint_time < wait || save_progress(trainer);
@@ -148,7 +148,7 @@ static bool run_stage(Trainer *trainer, int index, int64_t first) {
     if (stage->steps == 0 || state->counters.step > end)
         return true;
     const bool resumed = state->counters.step > first;
-    const char *activity = arena_format(&arena, "training (%s)", stage->view.name);
+    const char *activity = arena_format(&arena, "training (%s)", stage->fidelity.name);
     const double start = omp_get_wtime();
     TRY(activity && model->ops->begin_stage(model, &arena, index, trainer->splits, resumed));
 

@@ -98,5 +98,5 @@ static void transform(Pair *fields, int count, int rows, int columns, int invers
 }
 
 [[gnu::visibility("default")]]
-const GpuOps ONN_MODULE = {open_device, succeed, free_bytes, allocate, free,     malloc,   free,
-                           copy,        copy,    clear,      launch,   multiply, transform};
+const GpuOps ONN_MODULE = {open_device, succeed, free_bytes, allocate, free,     copy,
+                           copy,        clear,   launch,     multiply, transform};

@@ -119,7 +119,7 @@ def test_one_image_in_every_form_gives_the_same_readings(run, tmp_path):
         (np.full((6, 6), 200.0), "scale is unclear"),
         (np.full((6, 6), -0.5), "scale is unclear"),
         (np.full((6, 6), np.inf), "infinite"),
-        (np.ones((6, 6), complex), "real"),
+        (np.ones((2, 3, 6, 6), complex), "give .rows, columns"),
         (np.ones(36), "not a set of images"),
         (np.ones((0, 6, 6)), "not a set of images"),
         (np.ones((6, 6, 3)), "could be one image"),

@@ -22,6 +22,9 @@ static const char BASE[] =
     "1}\n";
 static const char THREE_TASKS[] = "[{name: a, data: mnist}, {name: b, data: mnist, decide: min},"
                                   " {name: c, data: mnist, jitter: 2}]";
+static const char WITH_LENS[] =
+    "[{gap: 2cm}, {mask: m}, {aperture: 0.7mm}, {gap: 2cm}, {split: {"
+    "a: [{mask: p}, {gap: 1cm}], b: [{gap: 2cm}, {mask: q}]}}, {lens: 5cm}, {gap: 5cm}]";
 static const char THZ[] = "{wavelength: 0.75mm, pitch: 0.4mm, distance: 4mm, grid: [19, 26]}";
 
 static const Override CASES[][CASE_KEYS] = {
@@ -46,6 +49,12 @@ static const Override CASES[][CASE_KEYS] = {
     {{"masks", "{index: 1.7, extinction: 0.05}"}},
     {{"masks.response", "[[0, 0, 0.5], [100, 3, 1], [200, 5.5, 0.7]]"}},
     {{"optics", THZ}, {"optics.physics", "faithful"}, {"optics.oversample", "2"}},
+    {{"masks", "{fill_factor: 0.8}"}, {"optics", "{physics: faithful, grid: 15, oversample: 4}"}},
+    {{"masks", "{unmodulated: 0.2, fill_factor: 0.9}"}, {"source.waist", "0.3mm"}},
+    {{"path", WITH_LENS}, {"camera", "{pitch: 7um, size: [90, 150]}"}, {"noise.gap", "1mm"}},
+    {{"path", WITH_LENS}, {"optics", "{physics: faithful, grid: 20}"}, {"readout.arms", "gated"}},
+    {{"path", WITH_LENS}, {"optics.physics", "faithful"}, {"train.finest_share", "0"}},
+    {{"path", WITH_LENS}, {"optics", "{method: exact, grid: 20}"}, {"camera.pitch", "30um"}},
 };
 
 typedef struct {
@@ -97,7 +106,7 @@ static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
     trial->gradient = NEW(arena, float, model->parameter_count);
     trial->readings = NEW(arena, float, (size_t)SAMPLES * model->output_count);
     const Query query = {1, samples, trial->readings, NEW(arena, float, SAMPLES)};
-    REQUIRE(model->ops->respond(model, &stages[stage].view, &query, 1) &&
+    REQUIRE(model->ops->respond(model, &stages[stage].fidelity, &query, 1) &&
                 model->ops->begin_stage(model, arena, stage, trial->data, false),
             "%s", context->message);
     trial->loss = loss_of(trial, trial->gradient);
@@ -225,6 +234,7 @@ TEST(skipping_easy_samples_is_unbiased) {
     }
     loss_of(&trial, trial.gradient);
     model->spec.train.skip_easy = true;
+    assert_true(model->ops->begin_stage(model, &arena, 0, trial.data, false));
     float *one = NEW(&arena, float, model->parameter_count),
           *mean = NEW(&arena, float, model->parameter_count);
     double spread = 0;

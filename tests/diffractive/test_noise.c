@@ -38,10 +38,10 @@ static Moments moments_under(const char *noise, const char *arms) {
     const Query query = {0, samples_of((Images){1, {1, 1}, .values = &(float){1}}, nullptr),
                          readings, &efficiency};
     Moments moments = {};
-    View view = model->view;
-    for (view.draw = 1; view.draw <= DRAWS; view.draw++) {
-        assert_true(model->ops->respond(model, &view, &query, 1));
-        model->ops->read_out(model, &model->spec.noise, view.draw, &query, readings);
+    Fidelity fidelity = model->fidelity;
+    for (fidelity.draw = 1; fidelity.draw <= DRAWS; fidelity.draw++) {
+        assert_true(model->ops->respond(model, &fidelity, &query, 1));
+        model->ops->read_out(model, &model->spec.noise, fidelity.draw, &query, readings);
         for (int i = 0; i < DETECTORS; i++) {
             moments.mean[i] += (double)readings[i] / DRAWS;
             moments.spread[i] += square(readings[i]) / DRAWS;

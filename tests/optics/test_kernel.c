@@ -2,7 +2,7 @@
 #include "check.h"
 
 #include "base/numeric.h"
-#include "optics/kernel.h"
+#include "optics/gap.h"
 
 #include <math.h>
 
@@ -20,7 +20,7 @@ static void check_taps(Gap gap, int steps, double tolerance) {
     SCOPED_ARENA(arena, &context);
     Kernel kernel;
     gap.exact = true;
-    assert_true(kernel_build(&arena, &gap, &kernel));
+    assert_true(gap_kernel(&arena, &gap, &kernel));
     const int offsets[TAPS][2] = {
         {0, 0}, {3, 41}, {gap.size[0] / 4, gap.size[1] / 3}, {gap.size[0] - 1, 7}};
     double (*cosines)[TAPS][2] = arena_allocate(&arena, (size_t)steps + 1, sizeof *cosines);

@@ -7,9 +7,9 @@
 #include "backend/mesh_kernels.h"
 
 typedef struct {
-    Engine *(*engine_create)(Arena *arena, const Path *path);
-    double (*engine_bytes)(const Context *context, const Path *path, bool separable);
-    Forms *(*forms_create)(Arena *arena, Forms outline);
+    Engine *(*engine_create)(Arena *arena, const Circuit *circuit);
+    double (*engine_bytes)(const Context *context, const Circuit *circuit);
+    QuadraticForms *(*forms_create)(Arena *arena, QuadraticForms outline);
     // re + i im = amplitude * exp(i (phase + spread * normal))
     void (*polar)(const float *phases, float amplitude, float spread, RandomKey key, size_t count,
                   float *re, float *im);
@@ -23,9 +23,9 @@ const KernelSet *kernel_set(const Context *context);
 
 #ifdef KERNEL_NAME
 extern const MeshKernels KERNEL_NAME(MESH_KERNELS);
-[[nodiscard]] Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline);
-[[nodiscard]] Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Path *path);
-double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Path *path, bool separable);
+[[nodiscard]] QuadraticForms *KERNEL_NAME(cpu_forms_create)(Arena *arena, QuadraticForms outline);
+[[nodiscard]] Engine *KERNEL_NAME(cpu_engine_create)(Arena *arena, const Circuit *circuit);
+double KERNEL_NAME(cpu_engine_bytes)(const Context *context, const Circuit *circuit);
 #endif
 
 #endif

@@ -23,8 +23,6 @@ typedef struct {
     size_t (*free_bytes)(void);
     void *(*allocate)(size_t bytes); // NULL if it does not fit
     void (*release)(void *memory);
-    void *(*allocate_host)(size_t bytes); // that the device can copy at full speed
-    void (*release_host)(void *memory);
     // Both return once the host's memory is free again.
     void (*upload)(void *to, const void *from, size_t bytes);
     void (*download)(void *to, const void *from, size_t bytes);

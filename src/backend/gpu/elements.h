@@ -4,17 +4,7 @@
 #ifndef ONN_BACKEND_GPU_ELEMENTS_H
 #define ONN_BACKEND_GPU_ELEMENTS_H
 
-#include <stddef.h>
-
-#ifdef __CUDACC__
-#define ELEMENT static __device__ __forceinline__
-#else
-#define ELEMENT static inline
-#endif
-
-typedef struct __attribute__((aligned(8))) {
-    float re, im;
-} Pair;
+#include "backend/inputs.h"
 
 // Where the samples of a tile lie in a buffer.
 typedef struct {
@@ -22,28 +12,27 @@ typedef struct {
     size_t row_step, sample_step;
 } FieldLayout;
 
-// One sample's source in an upload: its values, and then an index for each row and column.
+// One sample of a tile.
 typedef struct {
-    size_t values, indices;
-    int width;
-} PackedSource;
+    InputSet set;
+    int index, shift[2];
+    int place; // in the batch
+} PackedShot;
 
 // Each kernel's comment names what it reads. Its elements are those of `out` unless it says
 // otherwise.
 typedef struct {
     FieldLayout tile, layout; // of `in`, and of `out`
-    const Pair *in, *other, *mask;
+    const Pair *in, *other, *screen;
     Pair *out, *sums;
+    const PackedShot *shots;
     const int *table;
-    const float *weights;
+    const float *weights, *imaginary;
     float *totals;
-    int oversampling, adds, turned, window[4], items;
+    double *readings;
+    int pixels[2], oversampling, grain;
+    int adds, conjugates, by_index, part, window[4], items;
 } KernelArguments;
-
-ELEMENT Pair pair_of(float re, float im) {
-    const Pair pair = {re, im};
-    return pair;
-}
 
 ELEMENT Pair pair_times(Pair a, Pair b) {
     return pair_of(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
@@ -69,57 +58,73 @@ ELEMENT size_t spot_in(FieldLayout layout, Spot spot) {
     return spot.row * layout.row_step + spot.sample * layout.sample_step + spot.column;
 }
 
-// `in`: an upload that starts with a PackedSource for each sample.
+// The input plane, from `shots`.
 ELEMENT void element_enter(const KernelArguments *a, size_t element) {
-    const Spot spot = spot_of(a->tile, element);
-    const PackedSource source = ((const PackedSource *)a->in)[spot.sample];
-    const int *indices = (const int *)(a->in + source.indices), row = indices[spot.row],
-              column = indices[a->tile.rows + spot.column];
-    a->out[spot_in(a->layout, spot)] =
-        row < 0 || column < 0 ? pair_of(0, 0)
-                              : a->in[source.values + (size_t)row * source.width + column];
+    const Spot spot = spot_of(a->layout, element);
+    const PackedShot *shot = a->shots + spot.sample;
+    const int row =
+        input_at_sample(&shot->set, 0, a->pixels[0], a->oversampling, shot->shift[0], spot.row);
+    const int column =
+        input_at_sample(&shot->set, 1, a->pixels[1], a->oversampling, shot->shift[1], spot.column);
+    a->out[element] =
+        row < 0 || column < 0 ? pair_of(0, 0) : input_value(&shot->set, shot->index, row, column);
 }
 
-// `in` times `mask`, which `adds` to `out` or replaces it.
-ELEMENT void element_mask(const KernelArguments *a, size_t element) {
-    const Spot spot = spot_of(a->tile, element);
-    const size_t pixel =
-        (size_t)(spot.row / a->oversampling) * (a->tile.columns / a->oversampling) +
-        spot.column / a->oversampling;
-    const Pair value = pair_times(a->in[element], a->mask[pixel]);
-    Pair *target = a->out + spot_in(a->layout, spot);
-    *target = a->adds ? pair_plus(*target, value) : value;
+// Pairs from `weights` and `imaginary`.
+ELEMENT void element_pack(const KernelArguments *a, size_t element) {
+    a->out[element] = pair_of(a->weights[element], a->imaginary[element]);
 }
 
-// For one pixel: the same for an adjoint field, whose products with the forward field `other` are
+ELEMENT void put_value(const KernelArguments *a, size_t at, Pair value) {
+    a->out[at] = a->adds ? pair_plus(a->out[at], value) : value;
+}
+
+// `in` times `screen`, which `adds` to `out` or replaces it.
+ELEMENT void element_screen(const KernelArguments *a, size_t element) {
+    const Spot spot = spot_of(a->tile, element);
+    const size_t at =
+        (size_t)(spot.row / a->grain) * (a->tile.columns / a->grain) + spot.column / a->grain;
+    put_value(a, element, pair_times(a->in[element], a->screen[at]));
+}
+
+// For one coefficient: the products of the adjoint field `in` with the forward field `other` are
 // added to `sums`. One thread takes all samples, so that the sum has a fixed order.
-ELEMENT void element_mask_back(const KernelArguments *a, size_t pixel) {
-    const int factor = a->oversampling, width = a->tile.columns / factor,
-              top = (int)(pixel / width) * factor, left = (int)(pixel % width) * factor;
-    const Pair coefficient = a->mask[pixel], *__restrict in = a->in, *__restrict other = a->other;
-    Pair sum = a->sums[pixel], *__restrict out = a->out;
-    for (int part = 0; part < factor * factor; part++)
+ELEMENT void element_correlate(const KernelArguments *a, size_t coefficient) {
+    const int grain = a->grain, width = a->tile.columns / grain;
+    const int top = (int)(coefficient / width) * grain, left = (int)(coefficient % width) * grain;
+    Pair sum = a->sums[coefficient];
+    for (int part = 0; part < grain * grain; part++)
         for (int sample = 0; sample < a->tile.count; sample++) {
-            const Spot spot = {top + part / factor, sample, left + part % factor};
-            const Pair adjoint = in[spot_in(a->tile, spot)],
-                       value = pair_times(adjoint, coefficient);
-            sum = pair_plus(sum, pair_times(adjoint, other[spot_in(a->tile, spot)]));
-            if (out)
-                out[spot_in(a->layout, spot)] =
-                    a->adds ? pair_plus(out[spot_in(a->layout, spot)], value) : value;
+            const Spot spot = {top + part / grain, sample, left + part % grain};
+            const size_t at = spot_in(a->tile, spot);
+            sum = pair_plus(sum, pair_times(a->in[at], a->other[at]));
         }
-    a->sums[pixel] = sum;
+    a->sums[coefficient] = sum;
 }
 
-// Spectra in `out`, times the one in `mask`.
+// `totals`: one `part` of the gradient in `sums`, which it clears; that of the phase, if there is
+// a `screen`.
+ELEMENT void element_collect(const KernelArguments *a, size_t element) {
+    const Pair sum = a->sums[element];
+    if (a->screen) {
+        a->totals[element] = -pair_times(sum, a->screen[element]).im;
+        a->sums[element] = pair_of(0, 0);
+    } else {
+        a->totals[element] = a->part ? -sum.im : sum.re;
+        a->sums[element] = a->part ? pair_of(sum.re, 0) : pair_of(0, sum.im);
+    }
+}
+
+// Spectra in `out`, times the one in `screen`.
 ELEMENT void element_filter(const KernelArguments *a, size_t element) {
     a->out[element] =
-        pair_times(a->out[element], a->mask[(unsigned)element % (unsigned)a->layout.sample_step]);
+        pair_times(a->out[element], a->screen[(unsigned)element % (unsigned)a->layout.sample_step]);
 }
 
-// From `in`, which here has `layout`, to a tile.
-ELEMENT void element_crop(const KernelArguments *a, size_t element) {
-    a->out[element] = a->in[spot_in(a->layout, spot_of(a->tile, element))];
+// From one layout to another.
+ELEMENT void element_copy(const KernelArguments *a, size_t element) {
+    const Spot spot = spot_of(a->tile, element);
+    put_value(a, spot_in(a->layout, spot), a->in[spot_in(a->tile, spot)]);
 }
 
 // `totals`: for each sample, the power of `in` in each of `items` columns of the windows. `table`
@@ -135,26 +140,54 @@ ELEMENT void element_detect(const KernelArguments *a, size_t element) {
     a->totals[element] = power;
 }
 
-// The conjugate adjoint field of `in`. `table` has each point's window, and `weights` each sample's
-// slopes on `items` windows.
-ELEMENT void element_reflect(const KernelArguments *a, size_t element) {
+// `readings` of each shot's `items` windows, from those powers in `weights`. `table` has each
+// window's first column among them, and then their number.
+ELEMENT void element_read(const KernelArguments *a, size_t element) {
+    const size_t sample = element / a->items, window = element % a->items;
+    double power = 0;
+    for (int line = a->table[window]; line < a->table[window + 1]; line++)
+        power += a->weights[sample * a->table[a->items] + line];
+    a->readings[(size_t)a->shots[sample].place * a->items + window] =
+        power / (a->oversampling * a->oversampling);
+}
+
+// The conjugate adjoint field of `in`. `table` has each point's window, and `readings` the gradient
+// on each shot's `items` windows.
+ELEMENT void element_seed(const KernelArguments *a, size_t element) {
     const Spot spot = spot_of(a->tile, element);
     const int window = a->table[(size_t)spot.row * a->tile.columns + spot.column];
     Pair value = pair_of(0, 0);
     if (window >= 0) {
-        const float weight = 2 * a->weights[spot.sample * a->items + window];
+        const float weight =
+            2 * (float)a->readings[(size_t)a->shots[spot.sample].place * a->items + window] /
+            (float)(a->oversampling * a->oversampling);
         value = pair_of(weight * a->in[element].re, -weight * a->in[element].im);
     }
-    a->out[spot_in(a->layout, spot)] = value;
+    a->out[element] = value;
 }
 
-// A `window` of `in` as [sample][row][column]; times i if `turned`.
+// A `window` of `in` as [shot][row][column], by each shot's place or its index.
 ELEMENT void element_gather(const KernelArguments *a, size_t element) {
-    const size_t line = element / a->window[3];
-    const Spot spot = {a->window[0] + (int)(line % a->window[2]), (int)(line / a->window[2]),
-                       a->window[1] + (int)(element % a->window[3])};
+    const size_t area = (size_t)a->window[2] * a->window[3], within = element % area;
+    const Spot spot = {a->window[0] + (int)(within / a->window[3]), (int)(element / area),
+                       a->window[1] + (int)(within % a->window[3])};
+    const PackedShot *shot = a->shots + spot.sample;
     const Pair value = a->in[spot_in(a->tile, spot)];
-    a->out[element] = a->turned ? pair_of(-value.im, value.re) : value;
+    a->out[(a->by_index ? shot->index : shot->place) * area + within] =
+        pair_of(value.re, a->conjugates ? -value.im : value.im);
+}
+
+// The conjugate of `in`, which is [shot's place][row][column].
+ELEMENT void element_scatter(const KernelArguments *a, size_t element) {
+    const Spot spot = spot_of(a->layout, element);
+    const size_t line = (size_t)a->shots[spot.sample].place * a->layout.rows + spot.row;
+    const Pair value = a->in[line * a->layout.columns + spot.column];
+    a->out[element] = pair_of(value.re, -value.im);
+}
+
+// `in` times i.
+ELEMENT void element_turn(const KernelArguments *a, size_t element) {
+    a->out[element] = pair_of(-a->in[element].im, a->in[element].re);
 }
 
 // `totals`, [window][sample]: each sample's `items` inputs in `weights`, dotted with its products
@@ -169,7 +202,8 @@ ELEMENT void element_dot(const KernelArguments *a, size_t element) {
 }
 
 // clang-format off
-#define EACH_GPU_KERNEL(f) f(enter) f(mask) f(mask_back) f(filter) f(crop) f(detect) f(reflect) f(gather) f(dot)
+#define EACH_GPU_KERNEL(f) f(enter) f(pack) f(screen) f(correlate) f(collect) f(filter) f(copy) \
+    f(detect) f(read) f(seed) f(gather) f(scatter) f(turn) f(dot)
 // clang-format on
 
 #define GPU_KERNEL_CONSTANT(name) KERNEL_##name,

@@ -1,9 +1,10 @@
-// The engine on a GPU. As on a CPU, the conjugate of the adjoint field crosses the same gaps.
-#include "backend/gpu/gaps.h"
+// The engine on a GPU. A batch goes in tiles, each of samples that take one route. As on a CPU, the
+// conjugate of the adjoint field goes back by the transposed kernels. Only a judge makes the device
+// wait for the host.
+#include "backend/gpu/links.h"
 #include "base/numeric.h"
 
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
 // A larger tile would only hold more memory, since this much already fills the device.
@@ -13,24 +14,26 @@ enum { MOST_TILE_SAMPLES = 1024 };
 
 typedef struct {
     Engine base;
-    Arena *arena;
+    Context *context;
     const GpuOps *ops;
-    const Path *path;
-    GpuGaps gaps;
-    size_t pixels, area; // of one mask, and of one field
-    int count;           // of the tile in flight
-    int planes;          // whose forward fields are kept; they are reused in turn
-    int line_count;      // columns of all windows together
-    bool masks_changed, sums_changed, failed;
+    GpuLinks links;
+    int samples[2];
+    int layers;            // whose forward fields are kept; they are reused in turn
+    int line_count;        // columns of all windows together
+    size_t *screen_starts; // with their total last
+    Buffer shots;
     // On the device.
-    Pair *arrived, *adjoints, *masks, *sums, *upload;
-    int *lines, *owners;
-    float *totals;
-    // Their copies on the host.
-    Pair *host_masks, *host_sums, *host_upload;
-    float *host_totals;
-    size_t upload_capacity;
+    Pair *arrived, *adjoints, *leaving, *output, *screens, *sums;
+    int *lines, *first_lines, *owners;
+    float *powers;
 } GpuEngine;
+
+typedef struct {
+    const GpuEngine *engine;
+    const Batch *batch;
+    int route, count;
+    Buffer *readings; // for a judge: the batch's readings, and then the gradients on them
+} Tile;
 
 void *gpu_allocate(Arena *arena, size_t count, size_t size) {
     const GpuOps *ops = arena->context->gpu->ops;
@@ -41,300 +44,331 @@ void *gpu_allocate(Arena *arena, size_t count, size_t size) {
     return arena_adopt(arena, memory, ops->release);
 }
 
-static void *allocate_host(Arena *arena, size_t count, size_t size) {
-    const GpuOps *ops = arena->context->gpu->ops;
-    void *memory = arena_adopt(arena, ops->allocate_host(MAX(count * size, 1)), ops->release_host);
-    return memory ? memset(memory, 0, count * size) : nullptr;
+static Pair *field_in(const GpuEngine *engine, Pair *fields, int slot, int link) {
+    return fields + ((size_t)slot * engine->base.circuit->width + link) * engine->base.concurrency *
+                        engine->links.room;
 }
 
-static Pair *field_in(const GpuEngine *engine, Pair *fields, int slot, int arm) {
-    return fields +
-           ((size_t)slot * engine->path->arm_count + arm) * engine->base.tile * engine->area;
+// The field where a link ends, or the adjoint where it starts.
+static Pair *far_end(const GpuEngine *engine, int layer, int link, bool backward) {
+    return backward ? field_in(engine, engine->adjoints, layer % 2, link)
+                    : field_in(engine, engine->arrived, layer % engine->layers, link);
 }
 
-static Pair *arrived_at(const GpuEngine *engine, int plane, int arm) {
-    return field_in(engine, engine->arrived, plane % engine->planes, arm);
+static KernelArguments arguments_for(const Tile *tile, const int size[2]) {
+    const Circuit *circuit = tile->engine->base.circuit;
+    return (KernelArguments){.tile = tile_layout(size, tile->count),
+                             .layout = tile_layout(size, tile->count),
+                             .shots = tile->engine->shots.device,
+                             .pixels = {circuit->pixels[0], circuit->pixels[1]},
+                             .oversampling = circuit->oversampling};
 }
 
-static Pair *adjoint_at(const GpuEngine *engine, int plane, int arm) {
-    return field_in(engine, engine->adjoints, plane % 2, arm);
+static void cross(const Tile *tile, int layer, int link, bool backward) {
+    const GpuEngine *engine = tile->engine;
+    gpu_links_cross(&engine->links, circuit_kernel(engine->base.circuit, layer, link), backward,
+                    tile->count, engine->leaving, far_end(engine, layer, link, backward));
 }
 
-static KernelArguments arguments_for(const GpuEngine *engine, const Pair *in) {
-    return (KernelArguments){gpu_tile_layout(&engine->gaps, engine->count), .in = in,
-                             .oversampling = engine->path->oversampling};
+// Sends `leaving` along all the route's links in a layer at one end of the circuit.
+static void cross_all(const Tile *tile, int layer, bool backward) {
+    const Circuit *circuit = tile->engine->base.circuit;
+    for (int link = 0; link < circuit->width; link++)
+        if (link_in(circuit_links(circuit, tile->route, layer), link))
+            cross(tile, layer, link, backward);
 }
 
-static KernelArguments detected(const GpuEngine *engine) {
-    return arguments_for(engine, arrived_at(engine, engine->path->gap_count - 1, 0));
-}
-
-static void begin_gap(const GpuEngine *engine, KernelArguments *arguments) {
-    arguments->layout = gpu_gaps_begin(&engine->gaps, engine->count);
-    arguments->out = engine->gaps.work;
-}
-
-static void set_mask(Engine *base, int mask, const float *re, const float *im) {
-    GpuEngine *engine = (GpuEngine *)base;
-    Pair *values = engine->host_masks + mask * engine->pixels;
-    for (size_t i = 0; i < engine->pixels; i++)
-        values[i] = pair_of(re[i], im[i]);
-#pragma omp atomic write
-    engine->masks_changed = true;
-}
-
-static size_t pairs_for(size_t bytes) {
-    return (bytes + sizeof(Pair) - 1) / sizeof(Pair);
-}
-
-// Returns the size of the upload, in pairs. With a nullptr `upload`, only that.
-static size_t pack_sources(const GpuEngine *engine, const Source *sources, Pair *upload) {
-    const int *size = engine->gaps.size;
-    size_t end = pairs_for(engine->count * sizeof(PackedSource));
-    for (int i = 0; i < engine->count; i++) {
-        const size_t values = (size_t)sources[i].size[0] * sources[i].size[1];
-        if (upload) {
-            ((PackedSource *)upload)[i] = (PackedSource){end, end + values, sources[i].size[1]};
-            memcpy(upload + end, sources[i].values, values * sizeof(Pair));
-            memcpy(upload + end + values, sources[i].index[0], size[0] * sizeof(int));
-            memcpy((int *)(upload + end + values) + size[0], sources[i].index[1],
-                   size[1] * sizeof(int));
+// Sums what those links bring, into `output`.
+static void sum_links(const Tile *tile, int layer, bool backward, const int size[2]) {
+    const GpuEngine *engine = tile->engine;
+    KernelArguments arguments = arguments_for(tile, size);
+    arguments.out = engine->output;
+    for (int link = 0; link < engine->base.circuit->width; link++)
+        if (link_in(circuit_links(engine->base.circuit, tile->route, layer), link)) {
+            arguments.in = far_end(engine, layer, link, backward);
+            engine->ops->launch(KERNEL_copy, &arguments, layout_elements(arguments.tile));
+            arguments.adds = true;
         }
-        end += values + pairs_for((size[0] + size[1]) * sizeof(int));
-    }
-    return end;
 }
 
-static bool reserve_upload(GpuEngine *engine, size_t size) {
-    if (size <= engine->upload_capacity)
-        return true;
-    engine->upload_capacity = MAX(size, 2 * engine->upload_capacity);
-    return (engine->upload = gpu_allocate(engine->arena, engine->upload_capacity, sizeof(Pair))) &&
-           (engine->host_upload =
-                allocate_host(engine->arena, engine->upload_capacity, sizeof(Pair)));
-}
-
-static void enter(Engine *base, int, const Source *sources, int count) {
-    GpuEngine *engine = (GpuEngine *)base;
-    engine->count = count;
-    if ((engine->failed =
-             engine->failed || !reserve_upload(engine, pack_sources(engine, sources, nullptr))))
-        return;
-    if (engine->masks_changed)
-        engine->ops->upload(engine->masks, engine->host_masks,
-                            engine->path->mask_count * engine->pixels * sizeof(Pair));
-    engine->masks_changed = false;
-    engine->ops->upload(engine->upload, engine->host_upload,
-                        pack_sources(engine, sources, engine->host_upload) * sizeof(Pair));
-    KernelArguments arguments = arguments_for(engine, engine->upload);
-    begin_gap(engine, &arguments);
-    engine->ops->launch(KERNEL_enter, &arguments, count * engine->area);
-    gpu_gaps_cross(&engine->gaps, 0, count, arrived_at(engine, 0, 0));
-}
-
-static void forward(Engine *base, int, const Stage *stage) {
-    const GpuEngine *engine = (GpuEngine *)base;
-    KernelArguments arguments = arguments_for(engine, nullptr);
-    for (const Branch *branch = stage->branches, *end = branch + stage->branch_count; branch < end;
-         branch++) {
-        if (!arguments.adds)
-            begin_gap(engine, &arguments);
-        arguments.in = arrived_at(engine, stage->plane, branch->from);
-        arguments.mask = engine->masks + branch->mask * engine->pixels;
-        engine->ops->launch(KERNEL_mask, &arguments, engine->count * engine->area);
-        arguments.adds = branch + 1 < end && branch[1].to == branch->to;
-        if (!arguments.adds)
-            gpu_gaps_cross(&engine->gaps, stage->plane + 1, engine->count,
-                           arrived_at(engine, stage->plane + 1, branch->to));
+static void run_stage(const Tile *tile, int index, bool backward, bool departs) {
+    const GpuEngine *engine = tile->engine;
+    const Circuit *circuit = engine->base.circuit;
+    const Stage *stage = circuit_stage(circuit, tile->route, index);
+    for (int out = 0; out < circuit->width; out++) {
+        KernelArguments arguments = arguments_for(tile, engine->samples);
+        arguments.out = engine->leaving;
+        for (const Branch *b = stage->branches; b < stage->branches + stage->branch_count; b++) {
+            if ((backward ? b->from : b->to) != out)
+                continue;
+            arguments.in = far_end(engine, index + backward, backward ? b->to : b->from, backward);
+            arguments.screen = engine->screens + engine->screen_starts[b->screen];
+            arguments.grain = screen_grain(circuit, b->screen);
+            if (backward && circuit->screens[b->screen].gradient != GRADIENT_NONE) {
+                arguments.other = far_end(engine, index, b->from, false);
+                arguments.sums = engine->sums + engine->screen_starts[b->screen];
+                engine->ops->launch(KERNEL_correlate, &arguments, screen_area(circuit, b->screen));
+            }
+            if (departs)
+                engine->ops->launch(KERNEL_screen, &arguments, layout_elements(arguments.tile));
+            arguments.adds = true;
+        }
+        if (arguments.adds && departs)
+            cross(tile, index + !backward, out, backward);
     }
 }
 
-static void backward(Engine *base, int, const Stage *stage) {
-    GpuEngine *engine = (GpuEngine *)base;
-    const bool goes_on = stage->plane > 0;
-    KernelArguments arguments = arguments_for(engine, nullptr);
-    for (const Branch *branch = stage->branches, *end = branch + stage->branch_count; branch < end;
-         branch++) {
-        if (goes_on && !arguments.adds)
-            begin_gap(engine, &arguments);
-        arguments.in = adjoint_at(engine, stage->plane, branch->to);
-        arguments.other = arrived_at(engine, stage->plane, branch->from);
-        arguments.mask = engine->masks + branch->mask * engine->pixels;
-        arguments.sums = engine->sums + branch->mask * engine->pixels;
-        engine->ops->launch(KERNEL_mask_back, &arguments, engine->pixels);
-        arguments.adds = branch + 1 < end && branch[1].from == branch->from;
-        if (goes_on && !arguments.adds)
-            gpu_gaps_cross(&engine->gaps, stage->plane, engine->count,
-                           adjoint_at(engine, stage->plane - 1, branch->from));
-    }
-    engine->sums_changed = true;
+// From `output`, which has this size.
+static void gather(const Tile *tile, const int size[2], const Window *window, KernelArguments how) {
+    how.tile = tile_layout(size, tile->count);
+    how.shots = tile->engine->shots.device;
+    how.in = tile->engine->output;
+    memcpy(how.window,
+           (int[]){window->start[0], window->start[1], window->size[0], window->size[1]},
+           sizeof how.window);
+    tile->engine->ops->launch(KERNEL_gather, &how, tile->count * window_area(window));
 }
 
-static void detect(Engine *base, int, double *powers) {
-    const GpuEngine *engine = (GpuEngine *)base;
-    const size_t count = (size_t)engine->count * engine->line_count;
-    KernelArguments arguments = detected(engine);
+static void read_windows(const Tile *tile, double *readings) {
+    const GpuEngine *engine = tile->engine;
+    const Circuit *circuit = engine->base.circuit;
+    KernelArguments arguments = arguments_for(tile, circuit->outputs);
+    arguments.in = engine->output;
     arguments.table = engine->lines;
     arguments.items = engine->line_count;
-    arguments.totals = engine->totals;
-    engine->ops->launch(KERNEL_detect, &arguments, count);
-    engine->ops->download(engine->host_totals, engine->totals, count * sizeof(float));
-    const float *next = engine->host_totals;
-    for (int i = 0; i < engine->count * engine->path->window_count; i++) {
-        powers[i] = 0;
-        for (int column = 0; column < engine->path->windows[i % engine->path->window_count].size[1];
-             column++)
-            powers[i] += *next++;
+    arguments.weights = arguments.totals = engine->powers;
+    engine->ops->launch(KERNEL_detect, &arguments, (size_t)tile->count * engine->line_count);
+    arguments.table = engine->first_lines;
+    arguments.items = circuit->window_count;
+    arguments.readings = readings;
+    engine->ops->launch(KERNEL_read, &arguments, (size_t)tile->count * circuit->window_count);
+}
+
+static void forward(const Tile *tile) {
+    const GpuEngine *engine = tile->engine;
+    const Circuit *circuit = engine->base.circuit;
+    const Batch *batch = tile->batch;
+    KernelArguments arguments = arguments_for(tile, circuit_inputs(circuit, tile->route));
+    arguments.out = engine->leaving;
+    engine->ops->launch(KERNEL_enter, &arguments, layout_elements(arguments.layout));
+    cross_all(tile, 0, false);
+    for (int stage = 0; stage < circuit->stage_count; stage++)
+        run_stage(tile, stage, false, true);
+    sum_links(tile, circuit->stage_count, false, circuit->outputs);
+    if (batch->fields)
+        gather(tile, circuit->outputs,
+               &(Window){.size = {circuit->outputs[0], circuit->outputs[1]}},
+               (KernelArguments){.out = (Pair *)batch->fields});
+    if (batch->readings)
+        read_windows(tile, batch->readings);
+    for (int w = 0; batch->window_fields && w < circuit->window_count; w++)
+        if (batch->window_fields[w])
+            gather(tile, circuit->outputs, &circuit->windows[w],
+                   (KernelArguments){.out = (Pair *)batch->window_fields[w], .by_index = true});
+}
+
+// Returns the gradients on the device.
+static const double *judge_tile(const Tile *tile) {
+    const GpuEngine *engine = tile->engine;
+    const Batch *batch = tile->batch;
+    const size_t windows = (size_t)engine->base.circuit->window_count;
+    const size_t bytes = batch->count * windows * sizeof(double);
+    read_windows(tile, tile->readings[0].device);
+    buffer_download(engine->context, &tile->readings[0], bytes);
+#pragma omp parallel for num_threads(engine->context->threads)
+    for (int i = 0; i < tile->count; i++) {
+        const int place = ((const PackedShot *)engine->shots.host)[i].place;
+        batch->judge(batch->judge_user, place, (double *)tile->readings[0].host + place * windows,
+                     (double *)tile->readings[1].host + place * windows);
     }
+    buffer_upload(engine->context, &tile->readings[1], bytes);
+    return tile->readings[1].device;
 }
 
-void gpu_gather(Engine *base, int index, bool turned, Pair *out) {
-    const GpuEngine *engine = (GpuEngine *)base;
-    const Window *window = &engine->path->windows[index];
-    KernelArguments arguments = detected(engine);
-    memcpy(arguments.window,
-           (int[]){window->start[0], window->start[1], window->size[0], window->size[1]},
-           sizeof arguments.window);
-    arguments.turned = turned;
-    arguments.out = out;
-    engine->ops->launch(KERNEL_gather, &arguments, engine->count * window_area(window));
-}
-
-static void read_window(Engine *base, int, int index, float complex *fields) {
-    const GpuEngine *engine = (GpuEngine *)base;
-    gpu_gather(base, index, false, engine->gaps.spare);
-    engine->ops->download(fields, engine->gaps.spare,
-                          engine->count * window_area(&engine->path->windows[index]) *
-                              sizeof(Pair));
-}
-
-static void deliver(Engine *base, int worker, float complex *fields) {
-    read_window(base, worker, 0, fields);
-}
-
-static void reflect(Engine *base, int, const double *slopes) {
-    const GpuEngine *engine = (GpuEngine *)base;
-    const int windows = engine->path->window_count, last = engine->path->gap_count - 1;
-    for (int i = 0; i < engine->count * windows; i++)
-        engine->host_totals[i] = (float)slopes[i];
-    engine->ops->upload(engine->totals, engine->host_totals,
-                        sizeof(float) * engine->count * windows);
-    KernelArguments arguments = detected(engine);
-    begin_gap(engine, &arguments);
+static void backward(const Tile *tile) {
+    const GpuEngine *engine = tile->engine;
+    const Circuit *circuit = engine->base.circuit;
+    const Batch *batch = tile->batch;
+    KernelArguments arguments = arguments_for(tile, circuit->outputs);
+    arguments.out = engine->leaving;
+    arguments.in = batch->field_gradients ? (const Pair *)batch->field_gradients : engine->output;
     arguments.table = engine->owners;
-    arguments.weights = engine->totals;
-    arguments.items = windows;
-    engine->ops->launch(KERNEL_reflect, &arguments, engine->count * engine->area);
-    gpu_gaps_cross(&engine->gaps, last, engine->count, adjoint_at(engine, last - 1, 0));
+    arguments.items = circuit->window_count;
+    arguments.readings = (double *)(batch->judge ? judge_tile(tile) : batch->reading_gradients);
+    engine->ops->launch(batch->field_gradients ? KERNEL_scatter : KERNEL_seed, &arguments,
+                        layout_elements(arguments.layout));
+    cross_all(tile, circuit->stage_count, true);
+    const int last = batch->input_gradients ? -1 : circuit_first_adjoint_stage(circuit);
+    for (int stage = circuit->stage_count - 1; stage >= MAX(last, 0); stage--)
+        run_stage(tile, stage, true, stage > last);
+    if (!batch->input_gradients)
+        return;
+    const int *size = circuit_inputs(circuit, tile->route);
+    sum_links(tile, 0, true, size);
+    gather(tile, size, &(Window){.size = {size[0], size[1]}},
+           (KernelArguments){.out = (Pair *)batch->input_gradients, .conjugates = true});
 }
 
-// The first call after a backward pass fetches every mask's sums.
-static void collect(Engine *base, int mask, int part, float *gradient) {
-    GpuEngine *engine = (GpuEngine *)base;
-#pragma omp critical
-    if (engine->sums_changed) {
-        const size_t bytes = engine->path->mask_count * engine->pixels * sizeof(Pair);
-        engine->ops->download(engine->host_sums, engine->sums, bytes);
-        engine->ops->clear(engine->sums, bytes);
-        engine->sums_changed = false;
+static void run_tile(Tile *tile) {
+    buffer_upload(tile->engine->context, &tile->engine->shots, tile->count * sizeof(PackedShot));
+    forward(tile);
+    if (batch_has_adjoint(tile->batch))
+        backward(tile);
+    tile->count = 0;
+}
+
+static bool run(Engine *base, const Batch *batch) {
+    const GpuEngine *engine = (GpuEngine *)base;
+    SCOPED_ARENA(scratch, engine->context);
+    Buffer readings[2] = {};
+    for (int i = 0; batch->judge && i < 2; i++)
+        TRY(buffer_create(&scratch, (size_t)batch->count * base->circuit->window_count,
+                          sizeof(double), &readings[i]));
+    Tile tile = {.engine = engine, .batch = batch, .readings = readings};
+    for (; tile.route < base->circuit->route_count; tile.route++) {
+        for (int i = 0; i < batch->count; i++) {
+            const Shot *shot = &batch->shots[i];
+            if (shot->route == tile.route)
+                ((PackedShot *)engine->shots.host)[tile.count++] =
+                    (PackedShot){.set = *shot->set,
+                                 .index = shot->index,
+                                 .shift = {shot->shift[0], shot->shift[1]},
+                                 .place = i};
+            if (tile.count == base->concurrency)
+                run_tile(&tile);
+        }
+        if (tile.count > 0)
+            run_tile(&tile);
     }
-    Pair *sums = engine->host_sums + mask * engine->pixels;
-    const Pair *coefficients = engine->host_masks + mask * engine->pixels;
-    const bool of_phases = !engine->path->of_coefficients;
-    for (size_t i = 0; i < engine->pixels; i++) {
-        gradient[i] = of_phases ? -pair_times(sums[i], coefficients[i]).im
-                                : (part ? -sums[i].im : sums[i].re);
-        sums[i] = pair_of(of_phases || !part ? 0 : sums[i].re, of_phases || part ? 0 : sums[i].im);
-    }
+    return true;
+}
+
+static bool set_kernel(Engine *base, int index, const Kernel *kernel) {
+    const GpuEngine *engine = (GpuEngine *)base;
+    return gpu_links_set(engine->context, &engine->links, index, kernel);
+}
+
+static void set_screen(Engine *base, int screen, const float *re, const float *im) {
+    const GpuEngine *engine = (GpuEngine *)base;
+    const KernelArguments arguments = {
+        .weights = re, .imaginary = im, .out = engine->screens + engine->screen_starts[screen]};
+    engine->ops->launch(KERNEL_pack, &arguments, screen_area(base->circuit, screen));
+}
+
+static void collect(Engine *base, int screen, int part, float *gradient) {
+    const GpuEngine *engine = (GpuEngine *)base;
+    const size_t start = engine->screen_starts[screen];
+    const bool of_phase = base->circuit->screens[screen].gradient == GRADIENT_OF_PHASE;
+    const KernelArguments arguments = {.sums = engine->sums + start,
+                                       .screen = of_phase ? engine->screens + start : nullptr,
+                                       .part = part,
+                                       .totals = gradient};
+    engine->ops->launch(KERNEL_collect, &arguments, screen_area(base->circuit, screen));
 }
 
 static bool check(Engine *base) {
     const GpuEngine *engine = (GpuEngine *)base;
     const char *cause = engine->ops->finish();
-    return !engine->failed && (!cause || FAIL(engine->arena->context, "the GPU failed: %s", cause));
+    return !cause || FAIL(engine->context, "the GPU failed: %s", cause);
+}
+
+static int *uploaded(Arena *arena, const int *values, size_t count) {
+    Buffer buffer;
+    return buffer_share(arena, values, count * sizeof *values, &buffer) ? buffer.device : nullptr;
 }
 
 static bool describe_windows(Arena *arena, GpuEngine *engine) {
     SCOPED_ARENA(scratch, arena->context);
-    const Path *path = engine->path;
-    for (int w = 0; w < path->window_count; w++)
-        engine->line_count += path->windows[w].size[1];
-    int *lines = NEW(&scratch, int, 3 * (size_t)engine->line_count),
-        *owners = NEW(&scratch, int, engine->area), *next = lines;
-    TRY(lines && owners &&
-        (engine->lines = gpu_allocate(arena, engine->line_count, 3 * sizeof(int))) &&
-        (engine->owners = gpu_allocate(arena, engine->area, sizeof(int))));
-    memset(owners, -1, engine->area * sizeof *owners);
-    for (int w = 0; w < path->window_count; w++) {
-        const Window *window = &path->windows[w];
+    const Circuit *circuit = engine->base.circuit;
+    const size_t area = circuit->window_count > 0 ? circuit_output_area(circuit) : 0;
+    int *first_lines = NEW(&scratch, int, circuit->window_count + 1);
+    TRY(first_lines);
+    for (int w = 0; w < circuit->window_count; w++)
+        first_lines[w + 1] = engine->line_count += circuit->windows[w].size[1];
+    int *lines = NEW(&scratch, int, 3 * (size_t)engine->line_count), *next = lines;
+    int *owners = NEW(&scratch, int, area);
+    TRY(lines && owners);
+    memset(owners, -1, area * sizeof *owners);
+    for (int w = 0; w < circuit->window_count; w++) {
+        const Window *window = &circuit->windows[w];
         for (int column = window->start[1]; column < window->start[1] + window->size[1];
              column++, next += 3) {
             memcpy(next, (int[]){window->start[0], column, window->size[0]}, 3 * sizeof *next);
             for (int row = window->start[0]; row < window->start[0] + window->size[0]; row++)
-                owners[(size_t)row * engine->gaps.size[1] + column] = w;
+                owners[(size_t)row * circuit->outputs[1] + column] = w;
         }
     }
-    engine->ops->upload(engine->lines, lines, 3 * sizeof(int) * engine->line_count);
-    engine->ops->upload(engine->owners, owners, engine->area * sizeof(int));
-    const size_t totals = (size_t)engine->base.tile * engine->line_count;
-    return (engine->totals = gpu_allocate(arena, totals, sizeof(float))) &&
-           (engine->host_totals = allocate_host(arena, totals, sizeof(float)));
+    TRY(engine->first_lines = uploaded(arena, first_lines, circuit->window_count + 1));
+    TRY(engine->lines = uploaded(arena, lines, 3 * (size_t)engine->line_count));
+    TRY(engine->owners = uploaded(arena, owners, area));
+    return (engine->powers = gpu_allocate(
+                arena, (size_t)engine->base.concurrency * engine->line_count, sizeof(float)));
 }
 
 // As many samples as fit, in equal tiles. An FFT needs as much again for its own work.
 static int choose_tile(const GpuEngine *engine) {
-    const Path *path = engine->path;
-    const double padded = (double)engine->gaps.padded[0] * engine->gaps.padded[1];
-    const double each =
-        sizeof(Pair) *
-        (((engine->planes + 2.0 * path->trains) * path->arm_count + 2) * (double)engine->area +
-         2 * padded);
-    const double fixed = sizeof(Pair) * (2.0 * path->mask_count * (double)engine->pixels +
-                                         2 * path->gap_count * padded);
-    const double room = fmin((USABLE_SHARE * (double)engine->ops->free_bytes() - fixed) / each,
-                             MOST_TILE_ELEMENTS / padded);
-    const int most = (int)fmax(1, fmin(room, MOST_TILE_SAMPLES)),
-              wanted = MIN(path->samples_at_once, 1 << 20);
+    const Circuit *circuit = engine->base.circuit;
+    const double padded = (double)engine->links.padded[0] * engine->links.padded[1];
+    const double room = (double)engine->links.room;
+    const double fields = (engine->layers + 2.0 * circuit->differentiable) * circuit->width + 3;
+    const double each = sizeof(Pair) * (fields * room + 2 * padded);
+    const double fixed =
+        sizeof(Pair) * (2.0 * (double)engine->screen_starts[circuit->screen_count] +
+                        4.0 * circuit->kernel_count * fmax(padded, room));
+    const double fitting = fmin((USABLE_SHARE * (double)engine->ops->free_bytes() - fixed) / each,
+                                MOST_TILE_ELEMENTS / fmax(padded, room));
+    const int most = (int)fmax(1, fmin(fitting, MOST_TILE_SAMPLES)),
+              wanted = MIN(circuit->batch, 1 << 20);
     return divide_up(wanted, divide_up(wanted, most));
 }
 
-double gpu_engine_bytes(const Path *path) {
-    const double pixels = (double)path->pixels[0] * path->pixels[1];
-    return sizeof(Pair) * pixels *
-               (2 * path->mask_count + (4 + 2 * path->gap_count) * square(path->oversampling)) +
-           3 * sizeof(Pair) * fmin(MOST_TILE_ELEMENTS, pixels * path->samples_at_once);
+double gpu_engine_bytes(const Circuit *circuit) {
+    return sizeof(Pair) * 4 * (double)circuit_area(circuit); // one padded kernel, on its way up
 }
 
-Engine *gpu_engine_create(Arena *arena, const Path *path) {
-    static const EngineOps OPS = {set_mask, enter,    forward, detect,  read_window, deliver,
-                                  reflect,  backward, nullptr, collect, check};
+static bool allocate_fields(Arena *arena, GpuEngine *engine) {
+    const Circuit *circuit = engine->base.circuit;
+    const size_t tile = engine->base.concurrency * engine->links.room,
+                 layer = tile * circuit->width;
+    const size_t coefficients = engine->screen_starts[circuit->screen_count];
+    TRY(engine->arrived = gpu_allocate(arena, layer * engine->layers, sizeof(Pair)));
+    TRY(engine->leaving = gpu_allocate(arena, tile, sizeof(Pair)));
+    TRY(engine->output = gpu_allocate(arena, tile, sizeof(Pair)));
+    TRY(engine->screens = gpu_allocate(arena, coefficients, sizeof(Pair)));
+    if (!circuit->differentiable)
+        return true;
+    TRY(engine->adjoints = gpu_allocate(arena, 2 * layer, sizeof(Pair)));
+    TRY(engine->sums = gpu_allocate(arena, coefficients, sizeof(Pair)));
+    engine->ops->clear(engine->sums, coefficients * sizeof(Pair));
+    return true;
+}
+
+Engine *gpu_engine_create(Arena *arena, const Circuit *circuit) {
+    static const EngineOps OPS = {.set_kernel = set_kernel,
+                                  .set_screen = set_screen,
+                                  .run = run,
+                                  .collect = collect,
+                                  .check = check};
     const Gpu *gpu = arena->context->gpu;
     GpuEngine *engine = NEW(arena, GpuEngine, 1);
     TRY(engine);
-    const size_t pixels = (size_t)path->pixels[0] * path->pixels[1],
-                 all_pixels = pixels * path->mask_count;
-    *engine = (GpuEngine){{&OPS, 1, 1},
-                          arena,
-                          gpu->ops,
-                          path,
-                          gpu_gaps_plan(gpu, path),
-                          pixels,
-                          pixels * path->oversampling * path->oversampling,
-                          .planes = path->trains ? path->gap_count : MIN(2, path->gap_count)};
-    TRY((double)engine->gaps.padded[0] * engine->gaps.padded[1] <= INT_MAX ||
+    *engine = (GpuEngine){.base = {.ops = &OPS, .circuit = circuit},
+                          .context = arena->context,
+                          .ops = gpu->ops,
+                          .links = gpu_links_plan(gpu, circuit),
+                          .samples = {circuit_samples(circuit, 0), circuit_samples(circuit, 1)},
+                          .layers = circuit->differentiable ? circuit->stage_count + 1 : 2,
+                          .screen_starts = NEW(arena, size_t, circuit->screen_count + 1)};
+    TRY(engine->screen_starts);
+    for (int i = 0; i < circuit->screen_count; i++)
+        engine->screen_starts[i + 1] = engine->screen_starts[i] + screen_area(circuit, i);
+    const double padded = (double)engine->links.padded[0] * engine->links.padded[1];
+    TRY(fmax(padded, (double)engine->links.room) <= INT_MAX ||
         REFUSE(arena->context, "on a GPU, a padded field has at most %d samples", INT_MAX));
-    engine->base.tile = choose_tile(engine);
-    const size_t plane = engine->area * engine->base.tile * path->arm_count;
-    TRY(gpu_gaps_create(arena, path, engine->base.tile, &engine->gaps) &&
-        describe_windows(arena, engine));
-    TRY((engine->arrived = gpu_allocate(arena, plane * engine->planes, sizeof(Pair))) &&
-        (engine->masks = gpu_allocate(arena, all_pixels, sizeof(Pair))) &&
-        (engine->host_masks = allocate_host(arena, all_pixels, sizeof(Pair))));
-    if (path->trains) {
-        TRY((engine->adjoints = gpu_allocate(arena, 2 * plane, sizeof(Pair))) &&
-            (engine->sums = gpu_allocate(arena, all_pixels, sizeof(Pair))) &&
-            (engine->host_sums = allocate_host(arena, all_pixels, sizeof(Pair))));
-        gpu->ops->clear(engine->sums, all_pixels * sizeof(Pair));
-    }
+    engine->base.concurrency = choose_tile(engine);
+    TRY(buffer_create(arena, engine->base.concurrency, sizeof(PackedShot), &engine->shots));
+    TRY(gpu_links_create(arena, engine->base.concurrency, &engine->links));
+    TRY(describe_windows(arena, engine));
+    TRY(allocate_fields(arena, engine));
     return check(&engine->base) ? &engine->base : nullptr;
 }

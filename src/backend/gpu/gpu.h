@@ -18,17 +18,14 @@ struct Gpu {
 // the CPU's.
 [[nodiscard]] bool gpu_adopt(Context *context, const GpuOps *ops, Gpu *gpu);
 
-[[nodiscard]] Engine *gpu_engine_create(Arena *arena, const Path *path);
+[[nodiscard]] Engine *gpu_engine_create(Arena *arena, const Circuit *circuit);
 
 // Of the host's memory.
-double gpu_engine_bytes(const Path *path);
+double gpu_engine_bytes(const Circuit *circuit);
 
-[[nodiscard]] Forms *gpu_forms_create(Arena *arena, Forms outline);
+[[nodiscard]] QuadraticForms *gpu_forms_create(Arena *arena, QuadraticForms outline);
 
 // Device memory, held by the arena.
 [[nodiscard]] void *gpu_allocate(Arena *arena, size_t count, size_t size);
-
-// After `detect`: a window of the tile, times i if `turned`, into device memory.
-void gpu_gather(Engine *engine, int window, bool turned, Pair *out);
 
 #endif

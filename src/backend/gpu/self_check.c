@@ -3,6 +3,7 @@
 #include "base/numeric.h"
 #include "base/random.h"
 #include "base/team.h"
+#include "optics/gap.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,71 +13,91 @@ enum {
     ROWS = 40,
     COLUMNS = 48,
     AREA = ROWS * COLUMNS,
-    FINENESS = 2,
+    OVERSAMPLING = 2,
     MASKS = 3,
     SAMPLES = 3,
     WINDOWS = 2
 };
 
 static const char *const ROUTE_NAMES[ROUTE_COUNT] = {"fft", "matrices", "tensor-cores"};
-static const Stage STAGES[] = {{0, 1, {{0, 0, 0}}}, {1, 2, {{0, 1, 0}, {0, 2, 0}}}};
+static const Branch BRANCHES[MASKS] = {{.screen = 0}, {.screen = 1}, {.screen = 2}};
+static const Stage STAGES[] = {{.branch_count = 1, .branches = BRANCHES},
+                               {.branch_count = 2, .branches = BRANCHES + 1}};
+static const ScreenShape SCREENS[MASKS] = {{.stage = 0, .gradient = GRADIENT_OF_PHASE},
+                                           {.stage = 1, .gradient = GRADIENT_OF_PHASE},
+                                           {.stage = 1, .gradient = GRADIENT_OF_PHASE}};
+static const Window DETECTORS[WINDOWS] = {{.start = {6, 10}, .size = {30, 26}},
+                                          {.start = {42, 50}, .size = {24, 40}}};
+static const double GRADIENTS[SAMPLES * WINDOWS] = {1, -0.5, 1, -0.5, 1, -0.5};
 
 typedef struct {
     double powers[SAMPLES][WINDOWS];
     float gradients[MASKS * AREA];
 } Outcome;
 
-static void send_tile(Engine *engine, const Source *sources, int count, double *powers) {
-    static const double SLOPES[SAMPLES * WINDOWS] = {1, -0.5, 1, -0.5, 1, -0.5};
-    engine->ops->enter(engine, 0, sources, count);
-    for (int i = 0; i < COUNT_OF(STAGES); i++)
-        engine->ops->forward(engine, 0, &STAGES[i]);
-    engine->ops->detect(engine, 0, powers);
-    engine->ops->reflect(engine, 0, SLOPES);
-    for (int i = COUNT_OF(STAGES) - 1; i >= 0; i--)
-        engine->ops->backward(engine, 0, &STAGES[i]);
+static bool run_circuit(Arena *arena, const Circuit *circuit, const Kernel *kernel,
+                        Outcome *outcome) {
+    enum { VALUES = 2 * (MASKS + SAMPLES) * AREA };
+    Buffer values, seeds, powers, gradients;
+    Engine *engine = engine_create(arena, circuit);
+    TRY(engine);
+    TRY(engine->ops->set_kernel(engine, 0, kernel));
+    TRY(buffer_create(arena, VALUES, sizeof(float), &values));
+    TRY(buffer_share(arena, GRADIENTS, sizeof GRADIENTS, &seeds));
+    TRY(buffer_wrap(arena, outcome->powers, sizeof outcome->powers, &powers));
+    TRY(buffer_wrap(arena, outcome->gradients, sizeof outcome->gradients, &gradients));
+    for (int i = 0; i < VALUES; i++)
+        ((float *)values.host)[i] = (float)random_between(0, i, -1, 1);
+    buffer_upload(arena->context, &values, VALUES * sizeof(float));
+    const float *next = values.device;
+    for (int mask = 0; mask < MASKS; mask++, next += 2 * AREA)
+        engine->ops->set_screen(engine, mask, next, next + AREA);
+    const InputSet set = {
+        .type = INPUT_FIELDS, .size = {ROWS, COLUMNS}, .shown = {ROWS, COLUMNS}, .values = next};
+    Shot shots[SAMPLES];
+    for (int i = 0; i < SAMPLES; i++)
+        shots[i] = (Shot){.set = &set, .index = i, .shift = {1, 1}};
+    const Batch batch = {.count = SAMPLES,
+                         .shots = shots,
+                         .readings = powers.device,
+                         .reading_gradients = seeds.device};
+    TRY(engine->ops->run(engine, &batch));
+    for (int mask = 0; mask < MASKS; mask++)
+        engine->ops->collect(engine, mask, 0, (float *)gradients.device + mask * AREA);
+    buffer_download(arena->context, &powers, sizeof outcome->powers);
+    buffer_download(arena->context, &gradients, sizeof outcome->gradients);
+    return engine_check(engine);
 }
 
 static bool run_pass(Context *context, Device device, Outcome *outcome) {
     SCOPED_ARENA(scratch, context);
+    const Gap gap = {.wavelength = 532e-9,
+                     .spacing = 18e-6,
+                     .distance = 0.02,
+                     .size = {ROWS * OVERSAMPLING, COLUMNS * OVERSAMPLING}};
     Kernel kernel;
-    TRY(kernel_build(&scratch,
-                     &(Gap){532e-9, 18e-6, 0.02, .size = {ROWS * FINENESS, COLUMNS * FINENESS}},
-                     &kernel));
-    const Path path = {{ROWS, COLUMNS},
-                       FINENESS,
-                       3,
-                       (const Kernel *[]){&kernel, &kernel, &kernel},
-                       MASKS,
-                       (int[]){0, 1, 1},
-                       1,
-                       WINDOWS,
-                       (Window[]){{{6, 10}, {30, 26}}, {{42, 50}, {24, 40}}},
-                       true,
-                       .samples_at_once = SAMPLES};
+    TRY(gap_kernel(&scratch, &gap, &kernel));
+    const Circuit circuit = {.pixels = {ROWS, COLUMNS},
+                             .oversampling = OVERSAMPLING,
+                             .stage_count = COUNT_OF(STAGES),
+                             .width = 1,
+                             .link_kernels = (int[COUNT_OF(STAGES) + 1]){},
+                             .kernel_count = 1,
+                             .kernels = &kernel.shape,
+                             .screen_count = MASKS,
+                             .screens = SCREENS,
+                             .route_count = 1,
+                             .routes = STAGES,
+                             .outputs = {gap.size[0], gap.size[1]},
+                             .window_count = WINDOWS,
+                             .windows = DETECTORS,
+                             .differentiable = true,
+                             .batch = SAMPLES};
     const Device own = context->device;
     context->device = device;
-    Engine *engine = engine_create(&scratch, &path);
+    const bool ran = run_circuit(&scratch, &circuit, &kernel, outcome);
     context->device = own;
-    float *values = NEW(&scratch, float, 2 * (MASKS + SAMPLES) * AREA);
-    TRY(engine && values);
-    for (int i = 0; i < 2 * (MASKS + SAMPLES) * AREA; i++)
-        values[i] = (float)random_between(0, i, -1, 1);
-    for (int mask = 0; mask < MASKS; mask++, values += 2 * AREA)
-        engine->ops->set_mask(engine, mask, values, values + AREA);
-    int index[COLUMNS * FINENESS];
-    Source sources[SAMPLES];
-    for (int i = 0; i < COUNT_OF(index); i++)
-        index[i] = i / FINENESS - 1;
-    for (int i = 0; i < SAMPLES; i++)
-        sources[i] =
-            (Source){{ROWS, COLUMNS}, (const float complex *)values + i * AREA, {index, index}};
-    for (int first = 0; first < SAMPLES; first += engine->tile)
-        send_tile(engine, sources + first, MIN(engine->tile, SAMPLES - first),
-                  outcome->powers[first]);
-    for (int mask = 0; mask < MASKS; mask++)
-        engine->ops->collect(engine, mask, 0, outcome->gradients + mask * AREA);
-    return engine_check(engine);
+    return ran;
 }
 
 static bool check_route(Context *context, const Outcome *wanted, Outcome *found) {
@@ -111,14 +132,14 @@ static bool check_routes(Context *context, Gpu *gpu) {
     TRY(outcomes && run_pass(context, DEVICE_CPU, outcomes));
     for (gpu->route = ROUTE_FFT; gpu->route <= chosen; gpu->route++)
         TRY(check_route(context, outcomes, outcomes + 1));
-    *gpu = (Gpu){gpu->ops, chosen, forced};
+    *gpu = (Gpu){.ops = gpu->ops, .route = chosen, .route_forced = forced};
     return true;
 }
 
 bool gpu_adopt(Context *context, const GpuOps *ops, Gpu *gpu) {
     const char *cause = ops->open(context->team ? context->team->local_rank : 0);
     TRY(!cause || REFUSE(context, "no usable CUDA device (%s); use the device cpu", cause));
-    *gpu = (Gpu){ops, .route_forced = true};
+    *gpu = (Gpu){.ops = ops, .route_forced = true};
     context->gpu = gpu;
     return check_routes(context, gpu) || (context->gpu = nullptr);
 }

@@ -4,7 +4,7 @@
 
 #include "backend/engine.h"
 
-[[nodiscard]] Engine *reference_engine_create(Arena *arena, const Path *path);
-double reference_engine_bytes(const Path *path);
+[[nodiscard]] Engine *reference_engine_create(Arena *arena, const Circuit *circuit);
+double reference_engine_bytes(const Circuit *circuit);
 
 #endif

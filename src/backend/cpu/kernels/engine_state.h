@@ -1,83 +1,149 @@
-// What the CPU engine's set-up (engine.c), its masks (mask_strips.c) and its passes share.
+// What the parts of the CPU engine share.
 //
-// Between calls a field is half-way across a gap: one axis is done. The next pass finishes that
-// gap, applies a mask and begins the next gap, all on one strip while it is in the first-level
-// cache. A separable gap so costs one transpose, and the axis alternates from plane to plane.
-// Any other gap is left as spectra along the columns axis, and needs a pass of its own.
+// Between passes a field is half-way along a link: one axis is done. The next pass finishes that
+// link, applies a screen and begins the next link, all on one strip while it is in the first-level
+// cache. A separable link so costs one transpose, and the axis alternates from plane to plane.
+//
+// A circuit with any kernel that is not separable has all its planes along the columns axis, and a
+// pass along the rows axis in the middle of each link.
 #ifndef ONN_BACKEND_CPU_ENGINE_STATE_H
 #define ONN_BACKEND_CPU_ENGINE_STATE_H
 
 #include "backend/cpu/kernels/fft.h"
-#include "backend/cpu/kernels/gap_filter.h"
+#include "backend/cpu/kernels/link_filter.h"
+#include "backend/cpu/schedule.h"
 #include "backend/engine.h"
 
+enum { NOT_SAVED = -1 };
+
 typedef struct {
-    ComplexVec *line, *branch, *sum;
+    ComplexVec *lines[MAX_LINKS + 2], *spare;
     Prefetch prefetch;
     char padding[64]; // keeps threads off each other's cache lines
 } Scratch;
 
+// Takes one sample at a time.
 typedef struct {
-    Field arms[MAX_ARMS];
-    ComplexVec **arrived;      // for each mask, the field just before it: [strip][sample]
-    Vec **gradients;           // for each mask: [strip][pixel][part]
-    size_t *source_offsets[2]; // gather the distinct values of the source into lines
-    bool at_source;            // one axis of the field still holds only those distinct values
-    Scratch *scratch;          // one for each thread of the team
+    Field links[MAX_LINKS];
+    // What the adjoint needs of the forward pass: the fields in the windows, then at the screens.
+    ComplexVec *saved, *own_saved;
+    Vec *gradients;            // of all screens, each [strip][coefficient][part]
+    Pair *values;              // the input's distinct ones
+    size_t *source_offsets[2]; // gather those into lines
+    bool at_source;            // one axis of each field still holds only those
+    double *readings, *reading_gradients;
+    Scratch *scratch; // one for each thread that shares the sample
 } Worker;
 
 typedef struct {
     Engine base;
-    const Path *path;
+    Context *context;
     int samples[2];
     bool separable;
     bool prefetches; // pays only once fields outgrow a core's own cache
-    int team;        // threads that share one sample
+    int sharers;     // threads that share one sample
+    int first_adjoint_stage;
     FftPlan plans[2];
     int *sample_order[2], *pixel_order[2]; // each point's place in visit order
     size_t *offsets[2];                    // gather a strip of a field
-    GapFilter *gaps;
-    ComplexVec **masks; // [strip][pixel]; lanes are samples
+    LinkFilter *filters;
+    Schedule *schedules; // [route][stage][forward, backward]
+
+    ComplexVec *screens;                     // each [strip][coefficient]; lanes are samples
+    size_t *screen_starts, *gradient_starts; // each has its total last
+    size_t *window_starts;                   // within `saved`: [strip][column]
+    ptrdiff_t *saved_starts;                 // [stage][link], within `saved`: [strip][sample]
+    size_t saved_size;
+
+    int worker_count;
     Worker *workers;
+    Arena tape_arena;
+    ComplexVec *tape; // `saved` for each sample of a batch
+    int tape_room, taped;
 } CpuEngine;
 
-// The axis along which lines run at a mask plane; -1 is the input. Lanes are rows at the windows,
-// which usually lets more strips be skipped.
+// One sweep over the strips of a plane.
+typedef struct {
+    const CpuEngine *engine;
+    Worker *worker;
+    int route;
+    int plane; // -1 is the input, then come the stages, and last the output
+    int axis;
+    bool backward;
+    const void *job; // the sweep's own arguments
+} Pass;
+
+typedef void StripJob(const Pass *pass, int strip, Scratch *scratch);
+
+// The axis along which lines run. Lanes are rows at the output, which usually lets more strips be
+// skipped.
 INLINE int plane_axis(const CpuEngine *engine, int plane) {
-    const bool turned = engine->separable && (engine->path->gap_count - plane) % 2 == 0;
+    const bool turned = engine->separable && (engine->base.circuit->stage_count - plane) % 2 == 1;
     return turned ? AXIS_ROWS : AXIS_COLUMNS;
 }
 
-INLINE int gradient_parts(const Path *path) {
-    return path->of_coefficients ? 2 : 1;
+INLINE Pass pass_at(const CpuEngine *engine, Worker *worker, int route, int plane, bool backward) {
+    return (Pass){.engine = engine,
+                  .worker = worker,
+                  .route = route,
+                  .plane = plane,
+                  .axis = plane_axis(engine, plane),
+                  .backward = backward};
 }
 
-// Entries in a strip of a mask or its gradient.
-INLINE size_t mask_strip_size(const CpuEngine *engine, int axis) {
-    return (size_t)(engine->plans[axis].occupied / engine->path->oversampling);
+INLINE int arriving_layer(const Pass *pass) {
+    return pass->plane + pass->backward;
 }
 
-INLINE size_t entries_a_mask(const CpuEngine *engine) {
-    size_t entries = 0;
-    for (int axis = 0; axis < 2; axis++)
-        entries = MAX(entries, strip_count(engine->samples[!axis]) * mask_strip_size(engine, axis));
-    return entries;
+INLINE int departing_layer(const Pass *pass) {
+    return pass->plane + !pass->backward;
+}
+
+INLINE size_t coefficients_a_strip(const CpuEngine *engine, int screen) {
+    const Circuit *circuit = engine->base.circuit;
+    const int axis = plane_axis(engine, circuit->screens[screen].stage);
+    return (size_t)(engine->plans[axis].occupied / screen_grain(circuit, screen));
 }
 
 INLINE size_t point_offset(const Field *field, int axis, int point) {
     return (size_t)(field_point(field, axis, 0, point) - field->points) * sizeof(ComplexVec);
 }
 
-void KERNEL_NAME(set_mask)(Engine *base, int mask, const float *re, const float *im);
-void KERNEL_NAME(add_up)(Engine *base, int worker);
-void KERNEL_NAME(collect)(Engine *base, int mask, int part, float *gradient);
+INLINE Span span_of(const void *start, size_t bytes) {
+    return start ? (Span){start, (const char *)start + bytes} : (Span){};
+}
 
-void KERNEL_NAME(enter)(Engine *base, int worker, const Source *source, int count);
-void KERNEL_NAME(forward)(Engine *base, int worker, const Stage *stage);
-void KERNEL_NAME(detect)(Engine *base, int worker, double *powers);
-void KERNEL_NAME(read_window)(Engine *base, int worker, int index, float complex *field);
-void KERNEL_NAME(deliver)(Engine *base, int worker, float complex *field);
-void KERNEL_NAME(reflect)(Engine *base, int worker, const double *slopes);
-void KERNEL_NAME(backward)(Engine *base, int worker, const Stage *stage);
+// screen_strips.c
+void KERNEL_NAME(set_screen)(Engine *base, int screen, const float *re, const float *im);
+void KERNEL_NAME(collect)(Engine *base, int screen, int part, float *gradient);
+// One worker's share of adding all their gradients into the first one's.
+void KERNEL_NAME(add_up)(const CpuEngine *engine, int worker);
+
+// links.c. A line is opened, ready to close, or else plain samples; see fft.h.
+void KERNEL_NAME(run_pass)(const Pass *pass, StripJob *job, int lines);
+// The middle of each arriving link, where there is one. It comes before their strips arrive.
+void KERNEL_NAME(cross_links)(const Pass *pass);
+void KERNEL_NAME(arrive)(const Pass *pass, int link, int strip, ComplexVec *line, Scratch *scratch);
+// Only the samples from `first` to `end` are sure to be set.
+void KERNEL_NAME(arrive_plain)(const Pass *pass, int link, int strip, int first, int end,
+                               ComplexVec *line, Scratch *scratch);
+void KERNEL_NAME(depart)(const Pass *pass, int link, int strip, ComplexVec *line, Scratch *scratch);
+// The samples are dark outside `first` to `end`, and need not be set there.
+void KERNEL_NAME(depart_plain)(const Pass *pass, int link, int strip, int first, int end,
+                               ComplexVec *line, Scratch *scratch);
+
+// input_plane.c
+void KERNEL_NAME(enter)(const CpuEngine *engine, Worker *worker, const Shot *shot);
+// stages.c
+void KERNEL_NAME(run_stage)(Pass pass, bool saves, bool departs);
+// output_plane.c
+void KERNEL_NAME(detect)(Pass pass);
+void KERNEL_NAME(read_window)(const Pass *pass, int window, float complex *field);
+void KERNEL_NAME(seed_windows)(Pass pass, const double *reading_gradients);
+// whole_fields.c. Both take the conjugate on the way backward.
+void KERNEL_NAME(deliver)(Pass pass, const int size[2], float complex *field);
+void KERNEL_NAME(seed_field)(Pass pass, const float complex *gradient);
+// batch.c
+[[nodiscard]] bool KERNEL_NAME(run_batch)(Engine *base, const Batch *batch);
 
 #endif

@@ -94,8 +94,8 @@ INLINE void join_pass(Radix radix, int used, ComplexVec *line, size_t span, cons
 }
 
 // `parts` of the gradient are summed: none on the way forward.
-INLINE ComplexVec cross_mask(int parts, ComplexVec field, ComplexVec coefficient,
-                             ComplexVec *arrived, Vec *gradient) {
+INLINE ComplexVec cross_screen(int parts, ComplexVec field, ComplexVec coefficient,
+                               ComplexVec *arrived, Vec *gradient) {
     const ComplexVec passed = complex_multiply(field, coefficient);
     if (parts == 0) {
         *arrived = field;
@@ -109,23 +109,23 @@ INLINE ComplexVec cross_mask(int parts, ComplexVec field, ComplexVec coefficient
     return passed;
 }
 
-INLINE void mask_pass(Radix radix, int used, int parts, MaskStrip mask, const ComplexVec *in,
-                      ComplexVec *out, size_t span, const float *twiddles) {
+INLINE void screen_pass(Radix radix, int used, int parts, ScreenStrip screen, const ComplexVec *in,
+                        ComplexVec *out, size_t span, const float *twiddles) {
     const int size = radix_size(radix);
-    ComplexVec discarded[MAX_RADIX], *arrived = mask.arrived ? mask.arrived : discarded;
-    const int arrived_step = mask.arrived ? used : 0;
+    ComplexVec discarded[MAX_RADIX], *arrived = screen.arrived ? screen.arrived : discarded;
+    const int arrived_step = screen.arrived ? used : 0;
     for (size_t j = 0, pixel = 0, in_pixel = 0; j < span; j++, twiddles += 2 * (size - 1)) {
         ComplexVec time[MAX_RADIX];
         join(radix, in + j, span, twiddles, time);
         UNROLLED for (int k = 0; k < size; k++) {
-            Vec *gradient = parts ? mask.gradient + parts * (pixel + k) : nullptr;
-            time[k] = k < used ? cross_mask(parts, time[k], mask.coefficients[pixel + k],
-                                            arrived + k, gradient)
+            Vec *gradient = parts ? screen.gradient + parts * (pixel + k) : nullptr;
+            time[k] = k < used ? cross_screen(parts, time[k], screen.coefficients[pixel + k],
+                                              arrived + k, gradient)
                                : (ComplexVec){};
         }
         split(radix, time, twiddles, out + j, span);
         arrived += arrived_step;
-        if (++in_pixel == (size_t)mask.oversampling) {
+        if (++in_pixel == (size_t)screen.grain) {
             in_pixel = 0;
             pixel += used;
         }
@@ -194,15 +194,15 @@ INLINE void centre_pass(Radix radix, FilterKind kind, ComplexVec *restrict line,
     static void join_##size(bool pruned, ComplexVec *line, size_t span, const float *twiddles) {   \
         WITH_USED(size, pruned, join_pass(RADIX(size, factor), used, line, span, twiddles))        \
     }                                                                                              \
-    static void mask_##size(bool pruned, const MaskStrip *mask, const ComplexVec *in,              \
-                            ComplexVec *out, size_t span, const float *twiddles) {                 \
+    static void screen_##size(bool pruned, const ScreenStrip *screen, const ComplexVec *in,        \
+                              ComplexVec *out, size_t span, const float *twiddles) {               \
         const Radix radix = RADIX(size, factor);                                                   \
-        if (mask->gradient && mask->gradient_parts == 2) {                                         \
-            WITH_USED(size, pruned, mask_pass(radix, used, 2, *mask, in, out, span, twiddles))     \
-        } else if (mask->gradient) {                                                               \
-            WITH_USED(size, pruned, mask_pass(radix, used, 1, *mask, in, out, span, twiddles))     \
+        if (screen->gradient && screen->gradient_parts == 2) {                                     \
+            WITH_USED(size, pruned, screen_pass(radix, used, 2, *screen, in, out, span, twiddles)) \
+        } else if (screen->gradient) {                                                             \
+            WITH_USED(size, pruned, screen_pass(radix, used, 1, *screen, in, out, span, twiddles)) \
         } else {                                                                                   \
-            WITH_USED(size, pruned, mask_pass(radix, used, 0, *mask, in, out, span, twiddles))     \
+            WITH_USED(size, pruned, screen_pass(radix, used, 0, *screen, in, out, span, twiddles)) \
         }                                                                                          \
     }
 #define DEFINE_CENTRE(size, factor, cycles)                                                        \
@@ -222,13 +222,13 @@ EACH_OUTER_RADIX(DEFINE_OUTER)
 EACH_CENTRE_RADIX(DEFINE_CENTRE)
 
 #define LIST_OUTER(size, factor, cycles)                                                           \
-    [size] = {split_##size, gather_##size, join_##size, mask_##size},
+    [size] = {split_##size, gather_##size, join_##size, screen_##size},
 #define LIST_CENTRE(size, factor, cycles) [size] = centre_##size,
 static const struct {
     typeof(split_2) *split;
     typeof(gather_2) *gather;
     typeof(join_2) *join;
-    typeof(mask_2) *mask;
+    typeof(screen_2) *screen;
 } OUTER[MAX_RADIX + 1] = {EACH_OUTER_RADIX(LIST_OUTER)};
 static typeof(centre_2) *const CENTRE[MAX_RADIX + 1] = {EACH_CENTRE_RADIX(LIST_CENTRE)};
 
@@ -289,9 +289,10 @@ void KERNEL_NAME(line_filter)(const Filter *filter, ComplexVec *line) {
     filter_below(filter, 0, 0, (size_t)filter->plan->length, line);
 }
 
-void KERNEL_NAME(line_mask)(const FftPlan *plan, const MaskStrip *mask, const ComplexVec *in,
-                            ComplexVec *out) {
-    OUTER[plan->radix[0]].mask(is_pruned(plan), mask, in, out, first_span(plan), plan->twiddles[0]);
+void KERNEL_NAME(line_screen)(const FftPlan *plan, const ScreenStrip *screen, const ComplexVec *in,
+                              ComplexVec *out) {
+    OUTER[plan->radix[0]].screen(is_pruned(plan), screen, in, out, first_span(plan),
+                                 plan->twiddles[0]);
 }
 
 void KERNEL_NAME(line_close)(const FftPlan *plan, ComplexVec *line) {

@@ -1,8 +1,9 @@
 // Convolution of LANES lines at once, in place and with no reordering:
 //
-//   open or gather, filter, [mask, filter,] close
+//   open or gather, filter, [screen, filter,] close
 //
-// Opening and closing are the outermost FFT stage. `mask` closes, multiplies and opens in one pass.
+// Opening and closing are the outermost FFT stage. `screen` closes, multiplies and opens in one
+// pass.
 #ifndef ONN_BACKEND_CPU_FFT_H
 #define ONN_BACKEND_CPU_FFT_H
 
@@ -41,21 +42,22 @@ typedef struct {
     const size_t *offsets;         // in bytes, for each occupied point in visit order
 } Gather;
 
-// One strip of a mask, in visit order.
+// One strip of a screen, in visit order.
 typedef struct {
-    const ComplexVec *coefficients; // for each pixel; zero past the grid
-    ComplexVec *arrived;            // for each sample, the field before the mask; may be nullptr
-    Vec *gradient; // for each pixel. If given, the line is an adjoint field and `arrived` is read.
+    const ComplexVec *coefficients; // zero past the grid
+    ComplexVec *arrived;            // for each sample, the field before the screen; may be nullptr
+    Vec *gradient; // for each coefficient. If given, the line is an adjoint field and `arrived` is
+                   // read.
     int gradient_parts; // 1 for the phase, or 2 for the coefficient
-    int oversampling;
-} MaskStrip;
+    int grain;          // samples that share a coefficient
+} ScreenStrip;
 
 // Reads the whole line, padding included.
 void KERNEL_NAME(line_open)(const FftPlan *plan, ComplexVec *line);
 void KERNEL_NAME(line_gather)(const FftPlan *plan, const Gather *gather, ComplexVec *line);
 void KERNEL_NAME(line_filter)(const Filter *filter, ComplexVec *line);
-void KERNEL_NAME(line_mask)(const FftPlan *plan, const MaskStrip *mask, const ComplexVec *in,
-                            ComplexVec *out);
+void KERNEL_NAME(line_screen)(const FftPlan *plan, const ScreenStrip *screen, const ComplexVec *in,
+                              ComplexVec *out);
 // Leaves the result in the occupied points.
 void KERNEL_NAME(line_close)(const FftPlan *plan, ComplexVec *line);
 

@@ -1,7 +1,8 @@
 // BLAS finds the forms. Applying them is ours, with a sample in each lane, because images are
 // mostly dark: a pair of pixels costs nothing unless both are lit in some lane.
-#include "backend/cpu/kernel_set.h"
 #include "backend/cpu/kernels/vector.h"
+
+#include "backend/cpu/kernel_set.h" // after the vector header, which names this set
 #include "base/numeric.h"
 #include "base/team.h"
 
@@ -22,12 +23,10 @@ typedef struct {
 } Bundle;
 
 typedef struct {
-    Forms base;
+    QuadraticForms base;
     Context *context;
     float *triangles; // [group][row][column from the row on][window]; diagonal entries count once
     Bundle *bundles;  // [worker][BUNDLES]
-    int first, end;   // the windows of this round
-    float complex **responses; // [window][dimension][area]
 } CpuForms;
 
 static float *triangle_row(const CpuForms *forms, int group, size_t row) {
@@ -37,38 +36,23 @@ static float *triangle_row(const CpuForms *forms, int group, size_t row) {
            GROUP * (group * size * (size + 1) / 2 + row * size - row * (row + 1) / 2);
 }
 
-static bool begin(Forms *base, Arena *arena, int first, int end) {
-    CpuForms *forms = (CpuForms *)base;
-    forms->first = first;
-    forms->end = end;
-    TRY(forms->responses = NEW(arena, float complex *, end));
-    for (int w = first; w < end; w++)
-        TRY(forms->responses[w] =
-                NEW(arena, float complex, base->dimension *window_area(&base->path->windows[w])));
-    return true;
-}
-
-static void keep(Forms *base, int worker, int pixel, int count) {
-    const CpuForms *forms = (CpuForms *)base;
-    for (int w = forms->first; w < forms->end; w++) {
-        const size_t area = window_area(&base->path->windows[w]);
-        float complex *field = forms->responses[w] + pixel * area;
-        base->engine->ops->read_window(base->engine, worker, w, field);
-        for (size_t i = 0; base->dimension > base->pixels && i < count * area;
-             i++) // to an input of i
-            field[base->pixels * area + i] = complex_of(-cimagf(field[i]), crealf(field[i]));
-    }
+// The response to an input of i.
+static void add_imaginary_responses(const QuadraticForms *forms, size_t area,
+                                    float complex *responses) {
+    const size_t count = forms->values * area;
+    for (size_t i = 0; forms->dimension > forms->values && i < count; i++)
+        responses[count + i] = complex_of(-cimagf(responses[i]), crealf(responses[i]));
 }
 
 // One of `panels` runs of rows, of equal work, in the upper triangle of a window's form.
-static void multiply_responses(const CpuForms *forms, int window, int panel, int panels,
-                               float *form) {
+static void multiply_responses(const CpuForms *forms, float complex *const *responses, int window,
+                               int panel, int panels, float *form) {
     const int size = forms->base.dimension,
-              length = 2 * (int)window_area(&forms->base.path->windows[window]);
+              length = 2 * (int)window_area(&forms->base.circuit->windows[window]);
     const int top = size - (int)(size * sqrt(1 - (double)panel / panels)),
               bottom = size - (int)(size * sqrt(1 - (panel + 1.0) / panels));
-    const float *rows = (const float *)forms->responses[window] + (size_t)top * length,
-                scale = 2 * forms->base.scale;
+    const float *rows = (const float *)responses[window] + (size_t)top * length,
+                scale = 2 / (float)square(forms->base.circuit->oversampling);
     form += (size_t)top * size;
     cblas_ssyrk(CblasRowMajor, CblasUpper, CblasNoTrans, bottom - top, length, scale, rows, length,
                 0, form + top, size);
@@ -77,30 +61,32 @@ static void multiply_responses(const CpuForms *forms, int window, int panel, int
                 size);
 }
 
-static bool end(Forms *base) {
+static bool find(QuadraticForms *base, int first, int end, float complex *const *responses) {
     const CpuForms *forms = (CpuForms *)base;
     SCOPED_ARENA(scratch, forms->context);
-    const int size = base->dimension, count = forms->end - forms->first,
+    const int size = base->dimension, count = end - first,
               panels = divide_up(base->workers * team_size(forms->context), count);
     const size_t area = (size_t)size * size;
     float *squares = NEW(&scratch, float, area *count);
     TRY(squares);
-    for (int w = forms->first; w < forms->end; w++)
-        team_sum(forms->context, (float *)forms->responses[w],
-                 2 * window_area(&base->path->windows[w]) * size);
+    for (int w = first; w < end; w++) {
+        const size_t samples = window_area(&base->circuit->windows[w]);
+        team_sum(forms->context, (float *)responses[w], 2 * samples * base->values);
+        add_imaginary_responses(base, samples, responses[w]);
+    }
 #pragma omp parallel num_threads(base->workers)
     {
 #pragma omp for schedule(dynamic) collapse(2)
         for (int i = team_rank(forms->context); i < count; i += team_size(forms->context))
             for (int panel = 0; panel < panels; panel++)
-                multiply_responses(forms, forms->first + i, panel, panels, squares + i * area);
+                multiply_responses(forms, responses, first + i, panel, panels, squares + i * area);
 #pragma omp masked
         team_sum(forms->context, squares, area * count);
 #pragma omp barrier
 #pragma omp for schedule(dynamic, 8)
         for (int row = 0; row < size; row++)
-            for (int w = forms->first; w < forms->end; w++) {
-                const float *from = squares + (w - forms->first) * area + (size_t)row * size;
+            for (int w = first; w < end; w++) {
+                const float *from = squares + (w - first) * area + (size_t)row * size;
                 float *to = triangle_row(forms, w / GROUP, (size_t)row) + w % GROUP;
                 for (int column = row; column < size; column++)
                     to[column * GROUP] = from[column] / (column == row ? 2.0F : 1.0F);
@@ -150,9 +136,9 @@ static void add_row(const float *row, Bundle *bundle) {
     }
 }
 
-static void apply(Forms *base, int worker, const float *inputs, int count, float *powers) {
+static void apply(QuadraticForms *base, int worker, const float *inputs, int count, float *powers) {
     const CpuForms *forms = (CpuForms *)base;
-    const int size = base->dimension, windows = base->path->window_count;
+    const int size = base->dimension, windows = base->circuit->window_count;
     Bundle *bundles = forms->bundles + worker * BUNDLES, *last = bundles + (count - 1) / BUNDLE;
     for (int first = 0; first < count; first += BUNDLE)
         fill_bundle(inputs + (size_t)first * size, size, count - first, &bundles[first / BUNDLE]);
@@ -172,23 +158,24 @@ static void apply(Forms *base, int worker, const float *inputs, int count, float
     }
 }
 
-Forms *KERNEL_NAME(cpu_forms_create)(Arena *arena, Forms outline) {
-    static const FormsOps OPS = {begin, keep, end, apply};
+QuadraticForms *KERNEL_NAME(cpu_forms_create)(Arena *arena, QuadraticForms outline) {
+    static const FormsOps OPS = {.find = find, .apply = apply};
     CpuForms *forms = NEW(arena, CpuForms, 1);
     TRY(forms);
     outline.ops = &OPS;
     outline.workers = arena->context->threads;
     outline.tile = BUNDLES * BUNDLE;
-    outline.shares_pixels = true;
+    outline.sums_ranks = true;
     const size_t size = (size_t)outline.dimension,
-                 groups = (size_t)divide_up(outline.path->window_count, GROUP);
+                 groups = (size_t)divide_up(outline.circuit->window_count, GROUP);
     *forms = (CpuForms){outline, arena->context,
                         NEW(arena, float, groups * GROUP * size * (size + 1) / 2),
                         .bundles = NEW(arena, Bundle, (size_t)outline.workers * BUNDLES)};
     TRY(forms->triangles && forms->bundles);
     for (Bundle *bundle = forms->bundles; bundle < forms->bundles + outline.workers * BUNDLES;
-         bundle++)
-        TRY((bundle->lit = NEW(arena, int, size)) &&
-            (bundle->values = arena_allocate(arena, size, sizeof *bundle->values)));
+         bundle++) {
+        TRY(bundle->lit = NEW(arena, int, size));
+        TRY(bundle->values = arena_allocate(arena, size, sizeof *bundle->values));
+    }
     return &forms->base;
 }

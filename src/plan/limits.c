@@ -1,0 +1,66 @@
+#include "plan/limits.h"
+
+#include "base/numeric.h"
+#include "formats/quantity.h"
+#include "plan/camera.h"
+
+const Element *plan_lens_before(const Plan *plan, int element) {
+    for (; element >= 0; element--)
+        if (element_is_lens(&plan->bench->elements[element]))
+            return &plan->bench->elements[element];
+    return nullptr;
+}
+
+bool plan_refuse_steep_light(Context *context, const Plan *plan) {
+    SCOPED_ARENA(scratch, context);
+    const Resolution *resolution = &plan->resolution;
+    const int at = resolution->steep_element,
+              needed = (int)fmin(ceil(resolution->oversampling / 1.01), 1e6);
+    const Element *element = at == NO_ELEMENT ? nullptr : &plan->bench->elements[at];
+    const Element *lens = plan_lens_before(plan, element ? at : plan->bench->element_count - 1);
+    const char *place = element ? element->kind->describe(&scratch, element) : "a join of arms";
+    const double excess = resolution->steepness / MAX(1, plan->sampling.oversampling - 1);
+    char text[32];
+    const char *finer = arena_format(
+        &scratch, "set %soptics.oversample: %d, or ",
+        plan->sampling.physics == PHYSICS_FAITHFUL ? "" : "optics.physics: faithful and ",
+        MAX(needed, 2));
+    TRY(place && finer);
+    return REFUSE(
+        context,
+        "the light at '%s' is too steep for its samples, and needs %d a pixel; %suse a lens "
+        "of at least %s before it, or a narrower beam",
+        place, needed, needed <= MOST_OVERSAMPLING ? finer : "",
+        rough_length_text(1.1 * excess * (lens ? fabs(lens->lengths[0]) : 0), text));
+}
+
+bool plan_refuse_paraxial(Context *context, const Plan *plan) {
+    const Bench *bench = plan->bench;
+    const double error = 100 * plan->resolution.paraxial_error;
+    const double half_width = fmax(plan_half_width(plan, 0), plan_half_width(plan, 1));
+    const Element *lens = plan_lens_before(plan, plan->resolution.paraxial_element);
+    char text[32];
+    if (bench->method == METHOD_FRESNEL)
+        return REFUSE(context,
+                      "the Fresnel approximation is %.0f%% wrong along this path; use "
+                      "optics.method exact or auto",
+                      error);
+    if (lens && !plan->on_grid[lens - bench->elements]) {
+        const double room = fmax(plan->sampling.oversampling - 1, 1) * plan_pixel_slope(plan);
+        return REFUSE(
+            context,
+            "the light behind a lens is too steep for the paraxial form (%.0f%% wrong), and "
+            "the lens too strong for the exact one's samples; use a lens of at least %s, a "
+            "smaller aperture against it, or faithful physics with a higher optics.oversample",
+            error, rough_length_text(1.1 * half_width / room, text));
+    }
+    const double read = fmax(camera_half_width(plan, 0), camera_half_width(plan, 1));
+    return REFUSE(
+        context,
+        "the light at the camera is too steep for the paraxial form (%.0f%% wrong), and the "
+        "exact one needs the camera to lie within the grid; use a camera.size of at most "
+        "[%.0f, %.0f], or an optics.grid of at least %.0f",
+        error, floor(bench->pixels[0] * bench->pitch / bench->camera.pitch),
+        floor(bench->pixels[1] * bench->pitch / bench->camera.pitch),
+        ceil(2 * read / bench->pitch));
+}
