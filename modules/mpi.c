@@ -1,6 +1,6 @@
-// A team of processes under mpirun. MPI's default handler ends the job on any error of its own.
+// A ranks of processes under mpirun. MPI's default handler ends the job on any error of its own.
 #include "base/numeric.h"
-#include "base/team.h"
+#include "base/ranks.h"
 
 #include <mpi.h>
 #include <sched.h>
@@ -46,23 +46,23 @@ static int count_ranks_on_cores(MPI_Comm machine, int local_size) {
     return MAX(1, count);
 }
 
-static void join(Team *team) {
+static void join(Ranks *ranks) {
     int started, provided;
     MPI_Comm machine;
     MPI_Initialized(&started);
     if (!started)
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
-    *team = (Team){.sum_floats = sum_floats,
-                   .sum_doubles = sum_doubles,
-                   .broadcast = broadcast,
-                   .leave = leave};
-    MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &team->size);
+    *ranks = (Ranks){.sum_floats = sum_floats,
+                     .sum_doubles = sum_doubles,
+                     .broadcast = broadcast,
+                     .leave = leave};
+    MPI_Comm_rank(MPI_COMM_WORLD, &ranks->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks->size);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    MPI_Comm_rank(machine, &team->local_rank);
-    MPI_Comm_size(machine, &team->local_size);
-    team->ranks_on_cores = count_ranks_on_cores(machine, team->local_size);
+    MPI_Comm_rank(machine, &ranks->local_rank);
+    MPI_Comm_size(machine, &ranks->local_size);
+    ranks->ranks_on_cores = count_ranks_on_cores(machine, ranks->local_size);
     MPI_Comm_free(&machine);
 }
 
-[[gnu::visibility("default")]] const TeamModule ONN_MODULE = {join};
+[[gnu::visibility("default")]] const RanksModule ONN_MODULE = {join};

@@ -3,7 +3,7 @@
 #define ONN_API_CALL_H
 
 #include "backend/gpu/gpu.h"
-#include "base/team.h"
+#include "base/ranks.h"
 #include "formats/json.h"
 #include "optonn.h"
 
@@ -13,7 +13,7 @@ struct onn_context {
     Context inner;
     Arena results; // what the last call returned
     locale_t c_locale;
-    Team team;
+    Ranks ranks;
     Gpu gpu;
 };
 

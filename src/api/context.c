@@ -87,21 +87,21 @@ onn_status onn_context_set_device(onn_context *context, const char *device) {
 onn_status onn_context_join_mpi(onn_context *context, int *rank) {
     Call call = call_begin(context);
     Context *inner = &context->inner;
-    const TeamModule *module = module_load(inner, "mpi", "Open MPI");
+    const RanksModule *module = module_load(inner, "mpi", "Open MPI");
     if (!module)
         return call_end(&call,
                         BLAME(inner, "cannot share the work among ranks, so start only one"));
-    module->join(&context->team);
-    *rank = context->team.rank;
-    inner->team = context->team.size > 1 ? &context->team : nullptr;
+    module->join(&context->ranks);
+    *rank = context->ranks.rank;
+    inner->ranks = context->ranks.size > 1 ? &context->ranks : nullptr;
     if (!inner->threads_chosen)
-        inner->threads = usual_threads(context->team.ranks_on_cores, context->team.local_size);
+        inner->threads = usual_threads(context->ranks.ranks_on_cores, context->ranks.local_size);
     return call_end(&call, true);
 }
 
 void onn_context_leave_mpi(onn_context *context, int exit_status) {
-    if (context && context->team.leave)
-        context->team.leave(context->team.size > 1 ? exit_status : 0);
+    if (context && context->ranks.leave)
+        context->ranks.leave(context->ranks.size > 1 ? exit_status : 0);
 }
 
 void onn_context_set_progress(onn_context *context, onn_progress progress, void *user) {

@@ -16,7 +16,7 @@ typedef enum { STATUS_OK, STATUS_FAILURE, STATUS_BAD_INPUT, STATUS_INTERRUPTED }
 typedef enum { DEVICE_CPU, DEVICE_REFERENCE, DEVICE_CUDA } Device;
 typedef enum { ISA_GENERIC, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
 
-typedef struct Team Team;
+typedef struct Ranks Ranks;
 typedef struct Gpu Gpu;
 
 // `note` is a line worth keeping, or nullptr. A non-zero return asks the work to stop.
@@ -28,8 +28,8 @@ typedef struct {
     bool threads_chosen; // by the user, rather than from the machine
     Device device;
     Isa isa;
-    Gpu *gpu;         // for DEVICE_CUDA
-    const Team *team; // nullptr while this process works alone
+    Gpu *gpu;           // for DEVICE_CUDA
+    const Ranks *ranks; // nullptr while this process works alone
     ProgressCallback progress;
     void *progress_user;
     Status status;

@@ -1,6 +1,6 @@
 #include "run/run.h"
 
-#include "base/team.h"
+#include "base/ranks.h"
 #include "diffractive/network.h"
 #include "mesh/chip.h"
 #include "run/own_files.h"
@@ -210,7 +210,7 @@ bool run_store_model(Run *run) {
     const char *record_path = run_path(&scratch, run, RECORD_FILE);
     TRY(record_path && file.metadata);
     TRY(model->ops->tensors(model, &scratch, &file));
-    const bool leads = team_leads(model->context);
+    const bool leads = rank_leads(model->context);
     TRY(!leads || store_files(&scratch, run, &file));
     run->stored_tensor_checksum = run->tensor_checksum = file.data_checksum;
     TRY(run->record =
@@ -264,7 +264,7 @@ bool run_keep(Run *run, const char *name, json_t *result) {
     TRY(key);
     json_object_set(json_object_get(run->record, "results"), key, result);
     // The result stands even where it cannot be kept, as in a read-only run.
-    if (team_leads(context) && !write_result(run, key, result))
+    if (rank_leads(context) && !write_result(run, key, result))
         context_note(context, "the result was not kept: %s", context->message);
     return true;
 }

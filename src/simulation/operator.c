@@ -3,7 +3,7 @@
 #include "backend/forms.h"
 #include "base/memory.h"
 #include "base/numeric.h"
-#include "base/team.h"
+#include "base/ranks.h"
 
 #include <omp.h>
 
@@ -23,7 +23,7 @@ static QuadraticForms forms_outline(const Simulator *simulator, const Inputs *li
 // For the responses that are in memory at once. Beyond it, detectors are done in several rounds.
 static double response_budget(const Simulator *simulator) {
     // Ranks must agree on the rounds, whatever each machine holds.
-    return fmin(simulator->context->team ? INFINITY : memory_limit() / 4,
+    return fmin(simulator->context->ranks ? INFINITY : memory_limit() / 4,
                 7e8 * fmax(1, square(simulator->plan.sampling.oversampling / 4.0)));
 }
 
@@ -65,8 +65,8 @@ static bool find_forms(const Simulator *simulator, QuadraticForms *forms, Shot b
                        int end, const char *activity) {
     Context *context = simulator->context;
     SCOPED_ARENA(scratch, context);
-    const int ranks = forms->sums_ranks ? team_size(context) : 1,
-              rank = ranks > 1 ? team_rank(context) : 0;
+    const int ranks = forms->sums_ranks ? rank_count(context) : 1,
+              rank = ranks > 1 ? own_rank(context) : 0;
     const int chunk = simulator->engine->concurrency * TILES_BETWEEN_REPORTS;
     float complex **responses = NEW(&scratch, float complex *, forms->circuit->window_count);
     Shot *shots = NEW(&scratch, Shot, chunk);
@@ -144,7 +144,7 @@ static bool answer(const Setup *setup, QuadraticForms *forms, const Query *query
         TRY(context_progress(context, activity, forms->values, forms->values));
 #pragma omp parallel for num_threads(workers) schedule(dynamic)
         for (int start = first; start < MIN(first + chunk, count); start += tile)
-            if (team_takes(context, start / tile))
+            if (rank_takes(context, start / tile))
                 apply_forms(forms, &inputs, query, order + start, MIN(tile, count - start),
                             workspaces);
     }

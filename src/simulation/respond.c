@@ -1,7 +1,7 @@
 #include "simulation/respond.h"
 
 #include "base/numeric.h"
-#include "base/team.h"
+#include "base/ranks.h"
 #include "simulation/operator.h"
 
 #include <string.h>
@@ -25,7 +25,7 @@ static bool propagate_each(const Setup *setup, const Simulator *simulator, const
     for (int first = 0; first < samples->count; first += chunk) {
         const int count = MIN(chunk, samples->count - first);
         TRY(context_progress(context, activity, first, samples->count));
-        if (!team_takes(context, first / chunk))
+        if (!rank_takes(context, first / chunk))
             continue;
         for (int i = 0; i < count; i++) {
             shots[i] =
@@ -52,8 +52,8 @@ static bool share_operator(const Setup *setup, const Query *a, const Query *b) {
 // Gathers the ranks' answers, and turns input powers into efficiencies.
 static void finish_query(const Setup *setup, const Query *query) {
     const size_t detectors = (size_t)setup->detectors->count;
-    team_sum(setup->context, query->readings, query->samples.count * detectors);
-    team_sum(setup->context, query->efficiency, (size_t)query->samples.count);
+    ranks_sum(setup->context, query->readings, query->samples.count * detectors);
+    ranks_sum(setup->context, query->efficiency, (size_t)query->samples.count);
     for (size_t i = 0; i < (size_t)query->samples.count; i++) {
         double total = 0;
         for (size_t detector = 0; detector < detectors; detector++)

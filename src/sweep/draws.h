@@ -4,7 +4,7 @@
 
 #include "sweep/grid.h"
 
-// What a process does not score stays zero, so a team can add up its scores.
+// What a process does not score stays zero, so the ranks can add up their scores.
 typedef struct {
     const Grid *grid;
     int draws, tasks;

@@ -1,7 +1,7 @@
 #include "sweep/sweep.h"
 
 #include "base/numeric.h"
-#include "base/team.h"
+#include "base/ranks.h"
 #include "formats/quantity.h"
 #include "run/task_data.h"
 #include "spec/describe.h"
@@ -156,24 +156,24 @@ static bool score_run(Context *context, Sweep *sweep, int leader) {
     return draws_score(job, run->model, leader);
 }
 
-// A team shares out the runs to train, or else the draws. Each process does its share alone.
+// The ranks share out the runs to train, or else the draws. Each process does its share alone.
 static bool score_points(Context *context, Sweep *sweep) {
-    const Team *team = context->team;
-    const int rank = team_rank(context), ranks = team_size(context),
+    const Ranks *peers = context->ranks;
+    const int rank = own_rank(context), ranks = rank_count(context),
               points = sweep->grid.point_count;
     sweep->job.rank = sweep->trains ? 0 : rank;
     sweep->job.ranks = sweep->trains ? 1 : ranks;
-    context->team = nullptr;
+    context->ranks = nullptr;
     bool scored = true;
     for (int point = 0, runs = 0; scored && point < points; point++)
         if (grid_leader(&sweep->grid, point, EFFECT_TRAINING) == point &&
             (!sweep->trains || runs++ % ranks == rank))
             scored = score_run(context, sweep, point);
-    context->team = team;
-    if (scored && team) {
-        team->sum_doubles(sweep->job.scores,
-                          (size_t)(draws_at(&sweep->job, points, 0) - sweep->job.scores));
-        team->sum_doubles(sweep->run_numbers, (size_t)points);
+    context->ranks = peers;
+    if (scored && peers) {
+        peers->sum_doubles(sweep->job.scores,
+                           (size_t)(draws_at(&sweep->job, points, 0) - sweep->job.scores));
+        peers->sum_doubles(sweep->run_numbers, (size_t)points);
     }
     return scored;
 }
@@ -228,7 +228,7 @@ static bool agree_on_job(Context *context, const Sweep *sweep, const json_t *ori
     TRY(text = arena_format(&scratch, "%s %d %s %s %d %u", text, request->draws,
                             request->above ? request->above : "", request->folder,
                             (int)context->device, sweep->run ? sweep->run->tensor_checksum : 0));
-    return team_agree(context, text, "their command, run, data or options");
+    return ranks_agree(context, text, "their command, run, data or options");
 }
 
 static bool save(Arena *arena, const Sweep *sweep, json_t *result) {
@@ -257,7 +257,7 @@ json_t *sweep(Arena *arena, const Spec *spec, Run *run, SweepRequest request) {
     TRY(points);
     json_object_set(result, "points", points);
     // The result stands even where it cannot be kept, as in a read-only run.
-    if (team_leads(context) && !save(arena, &work, result)) {
+    if (rank_leads(context) && !save(arena, &work, result)) {
         TRY(!folder_chosen);
         context_note(context, "the sweep was not saved: %s", context->message);
     }

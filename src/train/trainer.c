@@ -2,7 +2,7 @@
 
 #include "backend/cpu/kernel_set.h"
 #include "base/numeric.h"
-#include "base/team.h"
+#include "base/ranks.h"
 #include "hardware/panel.h"
 #include "run/replacement.h"
 #include "run/task_data.h"
@@ -35,7 +35,7 @@ typedef struct {
 } Trainer;
 
 static bool save_progress(Trainer *trainer) {
-    TRY(!team_leads(trainer->run.model->context) ||
+    TRY(!rank_leads(trainer->run.model->context) ||
         (checkpoint_write(&trainer->run, &trainer->state) &&
          history_write(&trainer->run, &trainer->state)));
     trainer->checkpoint_time = omp_get_wtime();
@@ -72,8 +72,8 @@ static bool update_parameters(Trainer *trainer, const TrainingStage *stage, int6
 }
 
 // The loss and the tallies ride behind the gradient, so that a step needs one all-reduce.
-static double sum_over_team(Trainer *trainer, const TrainingStage *stage, double loss,
-                            const Tally *tallies) {
+static double sum_over_ranks(Trainer *trainer, const TrainingStage *stage, double loss,
+                             const Tally *tallies) {
     const Model *model = trainer->run.model;
     float *gradient = trainer->gradient + stage->first_parameter,
           *totals = gradient + stage->parameter_count, *next = totals;
@@ -84,7 +84,7 @@ static double sum_over_team(Trainer *trainer, const TrainingStage *stage, double
         *next++ = (float)tallies[task].merit;
         *next++ = (float)tallies[task].loss;
     }
-    team_sum(model->context, gradient, (size_t)(next - gradient));
+    ranks_sum(model->context, gradient, (size_t)(next - gradient));
     next = totals + 1;
     for (Tally *tally = trainer->state.tallies; tally < trainer->state.tallies + tasks; tally++) {
         tally->samples += *next++;
@@ -98,8 +98,8 @@ static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_s
     Model *model = trainer->run.model;
     TrainingState *state = &trainer->state;
     const double start = omp_get_wtime();
-    const int batch = model->spec.train.batch, rank = team_rank(model->context),
-              ranks = team_size(model->context);
+    const int batch = model->spec.train.batch, rank = own_rank(model->context),
+              ranks = rank_count(model->context);
     const Step step = {state->counters.step,
                        in_stage,
                        batch,
@@ -110,7 +110,7 @@ static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_s
     batch_fill(trainer->order, step.index * step.count, step.count, trainer->picks);
     double loss;
     TRY(model->ops->gradient(model, &step, trainer->gradient, tallies, &loss));
-    if (!isfinite(sum_over_team(trainer, stage, loss, tallies)) ||
+    if (!isfinite(sum_over_ranks(trainer, stage, loss, tallies)) ||
         !update_parameters(trainer, stage, in_stage))
         return FAIL(model->context,
                     "training diverged at step %lld; lower train.rate or the weights in the loss",
@@ -280,11 +280,11 @@ static void follow_leader(Trainer *trainer) {
     const Model *model = trainer->run.model;
     Context *context = model->context;
     TrainingState *state = &trainer->state;
-    team_broadcast(context, &state->counters, sizeof state->counters);
-    team_broadcast(context, state->tallies, sizeof state->tallies);
-    team_broadcast(context, model->state, model->state_count * sizeof(float));
-    team_broadcast(context, state->mean, model->parameter_count * sizeof(float));
-    team_broadcast(context, state->mean_square, model->parameter_count * sizeof(float));
+    ranks_broadcast(context, &state->counters, sizeof state->counters);
+    ranks_broadcast(context, state->tallies, sizeof state->tallies);
+    ranks_broadcast(context, model->state, model->state_count * sizeof(float));
+    ranks_broadcast(context, state->mean, model->parameter_count * sizeof(float));
+    ranks_broadcast(context, state->mean_square, model->parameter_count * sizeof(float));
 }
 
 // A model that is already there did not open. It may be one that was edited, so it is not lost.
@@ -292,7 +292,7 @@ static bool store_model(Run *run) {
     SCOPED_ARENA(scratch, run->arena->context);
     const char *path = run_path(&scratch, run, MODEL_FILE), *copy = nullptr;
     TRY(path);
-    if (team_leads(scratch.context) && path_exists(path))
+    if (rank_leads(scratch.context) && path_exists(path))
         TRY(copy = file_keep_copy(&scratch, path));
     TRY(run_store_model(run));
     if (copy && files_are_equal(copy, path))
@@ -315,12 +315,12 @@ static json_t *finish_training(Arena *arena, Trainer *trainer) {
 // Only the first rank has the run, so the others get no scores.
 static json_t *score_finished(Arena *arena, Trainer *trainer) {
     Context *context = arena->context;
-    if (!team_leads(context))
+    if (!rank_leads(context))
         return json_hold(arena, json_object());
-    const Team *team = context->team;
-    context->team = nullptr;
+    const Ranks *ranks = context->ranks;
+    context->ranks = nullptr;
     json_t *result = evaluate_as_built(arena, &trainer->run, nullptr);
-    context->team = team;
+    context->ranks = ranks;
     return result;
 }
 
@@ -334,11 +334,11 @@ static bool agree_on_arguments(Context *context, const Spec *spec, const char *f
     const char *text =
         arena_format(&scratch, "train %s %d %d %s", folder, (int)mode, (int)context->device, list);
     TRY(text);
-    return team_agree(context, text, "their command, spec or options");
+    return ranks_agree(context, text, "their command, spec or options");
 }
 
 static bool agree_on_data(Context *context, const Trainer *trainer) {
-    if (!context->team)
+    if (!context->ranks)
         return true;
     uint32_t checksum = (uint32_t)json_number_at(trainer->state.origin, "inputs");
     for (int task = 0; task < trainer->run.model->spec.task_count; task++)
@@ -346,14 +346,14 @@ static bool agree_on_data(Context *context, const Trainer *trainer) {
     char text[64];
     snprintf(text, sizeof text, "%lld %u", (long long)trainer->state.counters.data_checksum,
              checksum);
-    return team_agree(context, text, "their data");
+    return ranks_agree(context, text, "their data");
 }
 
 static json_t *train_and_score(Arena *arena, const Spec *asked, const char *folder,
                                StartMode mode) {
     Context *context = arena->context;
     const double start = omp_get_wtime();
-    const bool leads = team_leads(context);
+    const bool leads = rank_leads(context);
     Trainer *trainer = NEW(arena, Trainer, 1);
     Spec *spec = NEW(arena, Spec, 1);
     TRY(trainer && spec);
@@ -361,7 +361,7 @@ static json_t *train_and_score(Arena *arena, const Spec *asked, const char *fold
     TRY(agree_on_arguments(context, spec, folder, mode));
     TRY(panel_check_before_training(context, spec));
     TRY(!leads || claim_check(context, folder, mode, spec));
-    team_broadcast(context, &spec->format, sizeof spec->format);
+    ranks_broadcast(context, &spec->format, sizeof spec->format);
     TaskShape shapes[MAX_TASKS];
     TRY(task_data_load(arena, spec, NEED_ALL, trainer->splits, shapes));
     Run *run = &trainer->run;
@@ -370,7 +370,7 @@ static json_t *train_and_score(Arena *arena, const Spec *asked, const char *fold
     TRY(prepare(arena, trainer));
     TRY(agree_on_data(context, trainer));
     TRY(!leads || take_folder(arena, trainer, mode));
-    team_broadcast(context, &trainer->finished, sizeof trainer->finished);
+    ranks_broadcast(context, &trainer->finished, sizeof trainer->finished);
     json_t *result = (trainer->finished ? score_finished : finish_training)(arena, trainer);
     TRY(result);
     TRY(strcmp(run->folder, folder) == 0 || replacement_commit(context, folder));
@@ -384,7 +384,7 @@ static json_t *train_and_score(Arena *arena, const Spec *asked, const char *fold
                         json_string(arena->context->device == DEVICE_CUDA
                                         ? "cuda"
                                         : ISA_NAMES[arena->context->isa]));
-    json_object_set_new(result, "ranks", json_integer(team_size(arena->context)));
+    json_object_set_new(result, "ranks", json_integer(rank_count(arena->context)));
     return result;
 }
 

@@ -2,7 +2,7 @@
 #include "backend/gpu/gpu.h"
 #include "base/numeric.h"
 #include "base/random.h"
-#include "base/team.h"
+#include "base/ranks.h"
 #include "optics/gap.h"
 
 #include <math.h>
@@ -137,7 +137,7 @@ static bool check_routes(Context *context, Gpu *gpu) {
 }
 
 bool gpu_adopt(Context *context, const GpuOps *ops, Gpu *gpu) {
-    const char *cause = ops->open(context->team ? context->team->local_rank : 0);
+    const char *cause = ops->open(context->ranks ? context->ranks->local_rank : 0);
     TRY(!cause || REFUSE(context, "no usable CUDA device (%s); use the device cpu", cause));
     *gpu = (Gpu){.ops = ops, .route_forced = true};
     context->gpu = gpu;

@@ -4,7 +4,7 @@
 
 #include "backend/cpu/kernel_set.h" // after the vector header, which names this set
 #include "base/numeric.h"
-#include "base/team.h"
+#include "base/ranks.h"
 
 #include <cblas.h>
 
@@ -65,23 +65,23 @@ static bool find(QuadraticForms *base, int first, int end, float complex *const 
     const CpuForms *forms = (CpuForms *)base;
     SCOPED_ARENA(scratch, forms->context);
     const int size = base->dimension, count = end - first,
-              panels = divide_up(base->workers * team_size(forms->context), count);
+              panels = divide_up(base->workers * rank_count(forms->context), count);
     const size_t area = (size_t)size * size;
     float *squares = NEW(&scratch, float, area *count);
     TRY(squares);
     for (int w = first; w < end; w++) {
         const size_t samples = window_area(&base->circuit->windows[w]);
-        team_sum(forms->context, (float *)responses[w], 2 * samples * base->values);
+        ranks_sum(forms->context, (float *)responses[w], 2 * samples * base->values);
         add_imaginary_responses(base, samples, responses[w]);
     }
 #pragma omp parallel num_threads(base->workers)
     {
 #pragma omp for schedule(dynamic) collapse(2)
-        for (int i = team_rank(forms->context); i < count; i += team_size(forms->context))
+        for (int i = own_rank(forms->context); i < count; i += rank_count(forms->context))
             for (int panel = 0; panel < panels; panel++)
                 multiply_responses(forms, responses, first + i, panel, panels, squares + i * area);
 #pragma omp masked
-        team_sum(forms->context, squares, area * count);
+        ranks_sum(forms->context, squares, area * count);
 #pragma omp barrier
 #pragma omp for schedule(dynamic, 8)
         for (int row = 0; row < size; row++)
