@@ -33,6 +33,9 @@ static const Example EXAMPLES[] = {
     {"thz", (const char[]){
 #embed "../../examples/thz.yaml" suffix(, 0)
     }},
+    {"lens", (const char[]){
+#embed "../../examples/lens.yaml" suffix(, 0)
+    }},
     {"mesh", (const char[]){
 #embed "../../examples/mesh.yaml" suffix(, 0)
     }},

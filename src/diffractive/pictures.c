@@ -39,14 +39,14 @@ bool network_light(Arena *arena, Network *network, int task, const Images *image
     const size_t points = (size_t)shape.size[0] * shape.size[1];
     float complex *field = NEW(&scratch, float complex, points);
     Passes *passes = passes_create(&scratch);
-    *light = (Light){.size = {shape.size[0] / shape.fineness, shape.size[1] / shape.fineness},
-                     .pitch = shape.pitch * shape.fineness,
+    *light = (Light){.size = {shape.size[0] / shape.subsamples, shape.size[1] / shape.subsamples},
+                     .pitch = shape.pitch * shape.subsamples,
                      .intensity = NEW(arena, float, points)};
     TRY(field && passes && light->intensity);
     TRY(passes_forward(passes, &pass, field, nullptr));
     for (size_t i = 0; i < points; i++)
-        light->intensity[i] =
-            (float)((square(crealf(field[i])) + square(cimagf(field[i]))) / square(shape.fineness));
-    coarsen(light->intensity, light->size, shape.fineness);
+        light->intensity[i] = (float)((square(crealf(field[i])) + square(cimagf(field[i]))) /
+                                      square(shape.subsamples));
+    coarsen(light->intensity, light->size, shape.subsamples);
     return true;
 }

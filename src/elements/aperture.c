@@ -13,7 +13,7 @@ static double half_width(const Element *aperture, int axis) {
 
 // The share of a sample that lies within `edge` of the centre.
 static double share_within(const Setting *setting, double distance, double edge) {
-    const double spacing = setting->sampling->pitch / setting->fineness;
+    const double spacing = setting->sampling->pitch / setting->subsamples;
     if (setting->sampling->hard_edges)
         return distance <= edge + 1e-9 * spacing;
     return fmax(0, fmin(distance + spacing / 2, edge) - fmax(distance - spacing / 2, -edge)) /

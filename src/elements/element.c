@@ -7,7 +7,7 @@ const ElementKind *const ELEMENT_KINDS[] = {&GAP, &MASK, &LENS, &APERTURE, &PLAT
 double setting_position(const Setting *setting, int axis, int index) {
     if (setting->sampling->pixels[axis] == 1)
         return 0;
-    const double spacing = setting->sampling->pitch / setting->fineness;
+    const double spacing = setting->sampling->pitch / setting->subsamples;
     return (index - (setting_size(setting, axis) - 1) / 2.0) * spacing - setting->pose.of[axis];
 }
 
@@ -42,7 +42,7 @@ void setting_move(const Setting *setting, Planes values, bool adjoint) {
     Motion motion = {.rotation = setting->pose.of[POSE_ROTATION]};
     for (int axis = 0; axis < 2; axis++) {
         motion.size[axis] = setting_size(setting, axis);
-        motion.shift[axis] = setting->pose.of[axis] / sampling->pitch * setting->fineness;
+        motion.shift[axis] = setting->pose.of[axis] / sampling->pitch * setting->subsamples;
         motion.wraps[axis] = sampling->physics == PHYSICS_PERIODIC || sampling->pixels[axis] == 1;
     }
     (adjoint ? motion_apply_adjoint : motion_apply)(&motion, values.re, setting->scratch[0]);

@@ -85,7 +85,7 @@ typedef struct {
     const Sampling *sampling;
     const Conditions *conditions;
     Pose pose;
-    int fineness;      // values along each axis of a pixel: one, or the oversampling
+    int subsamples;    // values along each axis of a pixel: one, or the oversampling
     float *scratch[3]; // each has room for `motion_scratch` of those values
 } Setting;
 
@@ -157,7 +157,7 @@ static inline size_t sampling_pixels(const Sampling *sampling) {
 }
 
 static inline int setting_size(const Setting *setting, int axis) {
-    return setting->sampling->pixels[axis] * setting->fineness;
+    return setting->sampling->pixels[axis] * setting->subsamples;
 }
 
 static inline size_t setting_area(const Setting *setting) {

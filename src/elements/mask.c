@@ -65,7 +65,7 @@ static void modulate(const Setting *setting, Planes values) {
 // where the dead border is narrower than a sample.
 static float fill_at(const Setting *setting, int index) {
     const double width = sqrt(setting->element->device->fill_factor);
-    const int count = setting->fineness;
+    const int count = setting->subsamples;
     const double position = (index % count + 0.5) / count - 0.5;
     double sum = width;
     for (int order = 1; 2 * order < count; order++)
@@ -82,7 +82,7 @@ static void apply_fill(const Setting *setting, float *values) {
         across[i] = fill_at(setting, i);
     for (int row = 0; row < setting_size(setting, 0); row++, values += columns)
         for (int i = 0; i < columns; i++)
-            values[i] *= across[row % setting->fineness] * across[i];
+            values[i] *= across[row % setting->subsamples] * across[i];
 }
 
 static void transmit(const Setting *setting, Planes transmission) {
@@ -90,7 +90,7 @@ static void transmit(const Setting *setting, Planes transmission) {
     modulate(setting, transmission);
     for (int part = 0; part < 2; part++) {
         float *values = part ? transmission.im : transmission.re;
-        refine(values, setting->sampling->pixels, setting->fineness);
+        refine(values, setting->sampling->pixels, setting->subsamples);
         apply_fill(setting, values);
     }
     for (size_t i = 0; unmodulated > 0 && i < setting_area(setting); i++)
@@ -106,7 +106,7 @@ static void from_coefficient_gradient(const Setting *setting, Planes gradient, f
     for (int part = 0; part < 2; part++) {
         float *own = part ? gradient.im : gradient.re;
         apply_fill(setting, own);
-        coarsen(own, setting->sampling->pixels, setting->fineness);
+        coarsen(own, setting->sampling->pixels, setting->subsamples);
     }
     modulate(setting, values);
     float *on_shown = bends_phases(setting) ? setting->scratch[0] : on_phases;
@@ -130,7 +130,7 @@ static void phase_gradient(const Setting *setting, Planes gradient, bool of_coef
         from_coefficient_gradient(setting, gradient, on_phases);
         return;
     }
-    coarsen(gradient.re, setting->sampling->pixels, setting->fineness);
+    coarsen(gradient.re, setting->sampling->pixels, setting->subsamples);
     if (bends_phases(setting))
         bend(setting, gradient.re, on_phases);
     else

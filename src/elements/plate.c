@@ -10,8 +10,8 @@ static void transmit(const Setting *setting, Planes transmission) {
         transmission.re[i] = crealf(setting->element->values[i]);
         transmission.im[i] = cimagf(setting->element->values[i]);
     }
-    refine(transmission.re, sampling->pixels, setting->fineness);
-    refine(transmission.im, sampling->pixels, setting->fineness);
+    refine(transmission.re, sampling->pixels, setting->subsamples);
+    refine(transmission.im, sampling->pixels, setting->subsamples);
     setting_move(setting, transmission, false);
 }
 

@@ -136,16 +136,16 @@ static bool sample_regions(Arena *arena, Plan *plan, int axis) {
 static bool sample_whole_camera(Arena *arena, Plan *plan) {
     const Camera *camera = &plan->bench->camera;
     OutputPlane *output = &plan->output;
-    output->fineness = 1;
+    output->subsamples = 1;
     for (int axis = 0; axis < 2 && plan->sampling.physics == PHYSICS_FAITHFUL; axis++)
         if (plan->sampling.pixels[axis] > 1)
-            output->fineness =
-                MAX(output->fineness,
+            output->subsamples =
+                MAX(output->subsamples,
                     whole_number_above(camera->pitch * find_light(plan, axis).bandwidth));
-    output->pitch = camera->pitch / output->fineness;
+    output->pitch = camera->pitch / output->subsamples;
     for (int axis = 0; axis < 2; axis++) {
         const int size = output->size[axis] =
-            whole_number_above((double)camera->size[axis] * output->fineness);
+            whole_number_above((double)camera->size[axis] * output->subsamples);
         TRY(allocate_points(arena, output, axis));
         for (int i = 0; i < size; i++) {
             output->positions[axis][i] = (i - (size - 1) / 2.0) * output->pitch;
@@ -160,7 +160,7 @@ bool plan_sample_camera(Arena *arena, Plan *plan) {
     const int factor = plan->sampling.oversampling;
     OutputPlane *output = &plan->output;
     *output = (OutputPlane){
-        .resampled = plan_ends_on_camera(plan), .fineness = factor, .pitch = plan_spacing(plan)};
+        .resampled = plan_ends_on_camera(plan), .subsamples = factor, .pitch = plan_spacing(plan)};
     for (const Leg *leg = plan->legs; regions && leg < plan->legs + plan->leg_count; leg++)
         output->resampled |= leg->to == OUTPUT_PLANE && passage_has_lens(plan, &leg->passage);
     if (regions) {

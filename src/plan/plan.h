@@ -86,7 +86,7 @@ typedef struct {
     int size[2];
     double *positions[2];
     double *weights[2]; // on the field, so that a window's sum is its integral
-    int fineness;       // of a whole field: points along each axis of a camera's pixel
+    int subsamples;     // of a whole field: points along each axis of a camera's pixel
     double pitch;       // between those
     Window *windows;
 } OutputPlane;

@@ -111,8 +111,10 @@ static Paraxial judge_leg(const Plan *plan, const Leg *leg) {
     const RayBox *light = plan->planes[leg->from].light;
     Paraxial all = judge_rays(plan, leg, light);
     if (passage_has_lens(plan, &leg->passage) && all.slope <= STEEPEST_PARAXIAL_SLOPE) {
-        const Paraxial from_axis =
-            judge_rays(plan, leg, (RayBox[]){{.slope = light[0].slope}, {.slope = light[1].slope}});
+        const double scattered = plan_pixel_slope(plan);
+        const RayBox from_pixel[] = {{.slope = fmin(light[0].slope, scattered)},
+                                     {.slope = fmin(light[1].slope, scattered)}};
+        const Paraxial from_axis = judge_rays(plan, leg, from_pixel);
         all.error =
             fmax(from_axis.error, all.slope > FAST_SLOPE ? fmin(all.error, FRESNEL_WRONG) : 0);
     }

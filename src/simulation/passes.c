@@ -83,7 +83,7 @@ bool pass_field_shape(const Pass *pass, FieldShape *shape) {
     TRY(plan_create(&scratch, pass->setup.bench, &request, &plan));
     *shape = (FieldShape){.size = {plan.output.size[0], plan.output.size[1]},
                           .pitch = plan.output.pitch,
-                          .fineness = plan.output.fineness};
+                          .subsamples = plan.output.subsamples};
     return true;
 }
 

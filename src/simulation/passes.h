@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     int size[2];
     double pitch;
-    int fineness; // points along each axis of a pixel
+    int subsamples; // points along each axis of a pixel
 } FieldShape;
 
 [[nodiscard]] Passes *passes_create(Arena *arena);

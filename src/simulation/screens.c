@@ -51,7 +51,7 @@ static Setting setting_of(const Job *job, int element) {
                      .conditions = job->conditions,
                      .pose = element == job->nudged ? job->nudged_pose
                                                     : conditions_pose(job->conditions, element),
-                     .fineness =
+                     .subsamples =
                          plan->sampling.oversampling / screen_grain(&plan->circuit, job->index),
                      .scratch = {job->own->scratch[0], job->own->scratch[1], job->own->scratch[2]}};
 }
@@ -240,11 +240,11 @@ void screens_collect(const Screens *screens, const Conditions *conditions, float
 }
 
 static size_t workspace_room(const Plan *plan) {
-    int fineness = 1;
+    int subsamples = 1;
     for (int i = 0; i < plan->circuit.screen_count; i++)
-        fineness = plan->circuit.screens[i].per_sample ? plan->sampling.oversampling : fineness;
+        subsamples = plan->circuit.screens[i].per_sample ? plan->sampling.oversampling : subsamples;
     return motion_scratch(
-        (int[]){plan->sampling.pixels[0] * fineness, plan->sampling.pixels[1] * fineness});
+        (int[]){plan->sampling.pixels[0] * subsamples, plan->sampling.pixels[1] * subsamples});
 }
 
 static bool has_surroundings(const Plan *plan, int screen) {
