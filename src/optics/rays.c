@@ -25,21 +25,21 @@ Ray system_trace(const RaySystem *system, Ray ray) {
 
 static RayBundle clip(const RayBundle *bundle, const RaySystem *system, double sign,
                       double height) {
-    RayBundle kept = {};
+    RayBundle inside = {};
     for (int i = 0; i < bundle->count; i++) {
         const Ray from = bundle->corners[i], to = bundle->corners[(i + 1) % bundle->count];
         const double from_excess = sign * system_trace(system, from).height - height;
         const double to_excess = sign * system_trace(system, to).height - height;
         if (from_excess <= 0)
-            kept.corners[kept.count++] = from;
+            inside.corners[kept.count++] = from;
         if (from_excess * to_excess < 0) {
             const double part = from_excess / (from_excess - to_excess);
-            kept.corners[kept.count++] =
+            inside.corners[kept.count++] =
                 (Ray){.height = from.height + part * (to.height - from.height),
                       .slope = from.slope + part * (to.slope - from.slope)};
         }
     }
-    return kept;
+    return inside;
 }
 
 RayBundle bundle_that_lands(RayBox box, const RaySystem *system, double height) {

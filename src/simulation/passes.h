@@ -1,4 +1,4 @@
-// Sending a caller's own inputs through a bench, and gradients back. Simulators are kept from one
+// Sending a caller's own inputs through a bench, and gradients back. Simulators are cached from one
 // call to the next.
 #ifndef ONN_SIMULATION_PASSES_H
 #define ONN_SIMULATION_PASSES_H

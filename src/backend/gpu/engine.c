@@ -18,7 +18,7 @@ typedef struct {
     const GpuOps *ops;
     GpuLinks links;
     int samples[2];
-    int layers;            // whose forward fields are kept; they are reused in turn
+    int layers;            // whose forward fields are saved; they are reused in turn
     int line_count;        // columns of all windows together
     size_t *screen_starts; // with their total last
     Buffer shots;

@@ -159,8 +159,9 @@ INLINE void centre_pass(Radix radix, FilterKind kind, ComplexVec *restrict line,
                         const float *restrict spectrum, const char *ahead) {
     const size_t size = (size_t)radix_size(radix);
     for (size_t first = 0; first < blocks * size; first += size) {
-        ComplexVec kept[MAX_RADIX],
-            *block = works_in_memory(radix) || kind == FILTER_TO_SPECTRUM ? line + first : kept;
+        ComplexVec in_registers[MAX_RADIX],
+            *block =
+                works_in_memory(radix) || kind == FILTER_TO_SPECTRUM ? line + first : in_registers;
         if (kind != FILTER_FROM_SPECTRUM)
             transform_columns(radix, FORWARD, line + first, block);
         UNROLLED for (int a = 0; a < radix.outer; a++) {

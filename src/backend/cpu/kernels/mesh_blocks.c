@@ -9,7 +9,7 @@ typedef struct {
     const MeshLayout *layout;
     int size, count, first;
     size_t area, blocks, lanes; // `lanes` are in use
-    Vec *factors, *slopes;      // [U, V][size][size], and their gradients
+    Vec *factors, *on_factors;  // [U, V][size][size], and their gradients
     Vec *spare[3];
     ComplexVec *turns;       // [U, V][MZI]
     Vec *responses, *phases; // [U, V][MZI]: each heater's own d phase / d setting, and scratch
@@ -26,13 +26,13 @@ INLINE Work work_of(const BlockGroup *group) {
                  (size_t)group->block_count,
                  (size_t)MIN(LANES, group->block_count - group->first),
                  .factors = (Vec *)group->kept,
-                 .slopes = (Vec *)group->scratch};
+                 .on_factors = (Vec *)group->scratch};
     work.turns = (ComplexVec *)(work.factors + 2 * work.area);
     work.responses = (Vec *)(work.turns + 2 * work.count);
     work.gains = work.responses + 2 * work.count;
     work.gain_responses = work.gains + work.size;
     for (int i = 0; i < 3; i++)
-        work.spare[i] = work.slopes + (2 + i) * work.area;
+        work.spare[i] = work.on_factors + (2 + i) * work.area;
     work.phases = work.spare[2] + work.area;
     return work;
 }
@@ -138,12 +138,12 @@ static void decompose(const BlockGroup *group, const BlockArrays *values, const 
     const Work work = work_of(group);
     const size_t n = (size_t)work.size;
     const Elimination *end = work.layout->eliminations + work.count;
-    load_all(&work, values->factors, 2 * work.area, work.slopes);
+    load_all(&work, values->factors, 2 * work.area, work.on_factors);
     for (const Elimination *step = work.layout->eliminations; step < end; step++) {
         const Mzi *mzi = &work.layout->mzis[step->mzi];
         const size_t across = step->of_rows ? n : 1, along = step->of_rows ? 1 : n;
         UNROLLED for (size_t factor = 0; factor < 2; factor++) {
-            Vec *a = work.slopes + factor * work.area + mzi->a * across,
+            Vec *a = work.on_factors + factor * work.area + mzi->a * across,
                 *b = a + (mzi->b - mzi->a) * across;
             const Vec at_a = a[step->line * along], at_b = b[step->line * along];
             const Vec x = step->clears_a ? at_b : at_a, y = step->clears_a ? -at_a : at_b;
@@ -158,7 +158,8 @@ static void decompose(const BlockGroup *group, const BlockArrays *values, const 
     for (size_t factor = 0; factor < 2; factor++) {
         Vec *signs = work.spare[0];
         for (size_t i = 0; i < n; i++) {
-            signs[i] = choose(work.slopes[factor * work.area + i * n + i] < 0, splat(-1), splat(1));
+            signs[i] =
+                choose(work.on_factors[factor * work.area + i * n + i] < 0, splat(-1), splat(1));
             store(&work, values->signs, factor * n + i, signs[i]);
         }
         for (const Elimination *step = work.layout->eliminations; step < end; step++) {
@@ -267,7 +268,8 @@ static void build(const BlockGroup *group, const BlockArrays *values, BuildSourc
 static void phase_gradient(const Work *work, int factor, const ChipDraw *draw, float *gradient) {
     const size_t n = (size_t)work->size;
     const int first = factor * work->count;
-    Vec *matrix = work->factors + factor * work->area, *slopes = work->slopes + factor * work->area;
+    Vec *matrix = work->factors + factor * work->area,
+        *on_factors = work->on_factors + factor * work->area;
     for (int i = work->count - 1; i >= 0; i--) {
         const Mzi *mzi = &work->layout->mzis[i];
         const size_t a = mzi->a * n + mzi->first_input, b = mzi->b * n + mzi->first_input;
@@ -275,15 +277,15 @@ static void phase_gradient(const Work *work, int factor, const ChipDraw *draw, f
         Vec gained = {}, lost = {};
         for (size_t j = 0; j < (size_t)mzi->inputs; j++) {
             const ComplexVec value = {matrix[a + j], matrix[b + j]},
-                             slope = {slopes[a + j], slopes[b + j]};
+                             gradient = {on_factors[a + j], on_factors[b + j]};
             const ComplexVec earlier = complex_multiply(value, turn),
-                             earlier_slope = complex_multiply(slope, turn);
-            gained += slope.re * value.im;
-            lost += slope.im * value.re;
+                             earlier_gradient = complex_multiply(gradient, turn);
+            gained += gradient.re * value.im;
+            lost += gradient.im * value.re;
             matrix[a + j] = earlier.re;
             matrix[b + j] = earlier.im;
-            slopes[a + j] = earlier_slope.re;
-            slopes[b + j] = earlier_slope.im;
+            on_factors[a + j] = earlier_gradient.re;
+            on_factors[b + j] = earlier_gradient.im;
         }
         work->phases[i] = gained - lost;
     }
@@ -297,7 +299,7 @@ static void gradient(const BlockGroup *group, const BlockArrays *values, BuildSo
     const Work work = work_of(group);
     const size_t n = (size_t)work.size;
     const Vec *u = work.factors, *v = u + work.area;
-    Vec *on_u = work.slopes, *on_v = on_u + work.area, *on_block = work.spare[0];
+    Vec *on_u = work.on_factors, *on_v = on_u + work.area, *on_block = work.spare[0];
     exchange_blocks(&work, group->block_columns, on_block, gradients->weights, false);
     multiply(work.size, on_block, false, v, true, on_u);
     multiply(work.size, u, true, on_block, false, on_v);
@@ -311,11 +313,11 @@ static void gradient(const BlockGroup *group, const BlockArrays *values, BuildSo
         store(&work, gradients->gains, i, on_gain * work.gain_responses[i]);
     }
     if (target == FROM_FACTORS) {
-        store_all(&work, gradients->factors, 2 * work.area, work.slopes);
+        store_all(&work, gradients->factors, 2 * work.area, work.on_factors);
         return;
     }
     apply_signs(&work, values->signs, work.factors);
-    apply_signs(&work, values->signs, work.slopes);
+    apply_signs(&work, values->signs, work.on_factors);
     phase_gradient(&work, 0, draw, gradients->phases);
     phase_gradient(&work, 1, draw, gradients->phases);
 }
