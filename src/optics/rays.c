@@ -31,10 +31,10 @@ static RayBundle clip(const RayBundle *bundle, const RaySystem *system, double s
         const double from_excess = sign * system_trace(system, from).height - height;
         const double to_excess = sign * system_trace(system, to).height - height;
         if (from_excess <= 0)
-            inside.corners[kept.count++] = from;
+            inside.corners[inside.count++] = from;
         if (from_excess * to_excess < 0) {
             const double part = from_excess / (from_excess - to_excess);
-            inside.corners[kept.count++] =
+            inside.corners[inside.count++] =
                 (Ray){.height = from.height + part * (to.height - from.height),
                       .slope = from.slope + part * (to.slope - from.slope)};
         }

@@ -277,15 +277,15 @@ static void phase_gradient(const Work *work, int factor, const ChipDraw *draw, f
         Vec gained = {}, lost = {};
         for (size_t j = 0; j < (size_t)mzi->inputs; j++) {
             const ComplexVec value = {matrix[a + j], matrix[b + j]},
-                             gradient = {on_factors[a + j], on_factors[b + j]};
+                             adjoint = {on_factors[a + j], on_factors[b + j]};
             const ComplexVec earlier = complex_multiply(value, turn),
-                             earlier_gradient = complex_multiply(gradient, turn);
-            gained += gradient.re * value.im;
-            lost += gradient.im * value.re;
+                             earlier_adjoint = complex_multiply(adjoint, turn);
+            gained += adjoint.re * value.im;
+            lost += adjoint.im * value.re;
             matrix[a + j] = earlier.re;
             matrix[b + j] = earlier.im;
-            on_factors[a + j] = earlier_gradient.re;
-            on_factors[b + j] = earlier_gradient.im;
+            on_factors[a + j] = earlier_adjoint.re;
+            on_factors[b + j] = earlier_adjoint.im;
         }
         work->phases[i] = gained - lost;
     }
