@@ -7,6 +7,8 @@
 #include "model/task_shape.h"
 #include "spec/spec.h"
 
+#include <string.h>
+
 enum { MAX_FIDELITIES = 8 };
 
 typedef struct Model Model;
@@ -45,7 +47,6 @@ typedef struct {
     bool (*tensors)(Model *model, Arena *arena, TensorFile *file);
     bool (*check_loaded)(Model *model);
     bool (*draw)(const Model *model, const char *run_folder); // may be nullptr
-
 } ModelOps;
 
 struct Model {
@@ -65,6 +66,10 @@ struct Model {
     size_t parameter_count, state_count;
 };
 
+static inline bool fidelities_match(const Fidelity *first, const Fidelity *second) {
+    return strcmp(first->name, second->name) == 0;
+}
+
 static inline int model_most_classes(const Model *model) {
     int classes = 0;
     for (int task = 0; task < model->spec.task_count; task++)
@@ -79,6 +84,14 @@ static inline int model_features(const Model *model) {
 
 static inline OutputRange model_outputs_of(const Model *model, int task) {
     return model->objectives[task]->outputs;
+}
+
+static inline const Figure *model_main_figure(const Model *model, int task) {
+    return &model->objectives[task]->kind->figures[0];
+}
+
+static inline bool model_gives_classes(const Model *model, int task) {
+    return model->objectives[task]->kind->decide != nullptr;
 }
 
 // For a task whose objective gives classes.

@@ -4,22 +4,20 @@
 #ifndef ONN_OBJECTIVES_OBJECTIVE_H
 #define ONN_OBJECTIVES_OBJECTIVE_H
 
+#include "objectives/figure.h"
 #include "simulation/query.h"
 
 enum { MAX_FIGURES = 4 };
-
-typedef struct {
-    const char *key;     // in JSON and CSV
-    const char *heading; // for people
-    bool is_share;       // shown as a percentage
-    bool lower_is_better;
-} Figure;
 
 // The first figure is the main one.
 typedef struct {
     int samples;
     double figures[MAX_FIGURES];
 } Score;
+
+static inline double score_main(Score score) {
+    return score.figures[0];
+}
 
 // Of one sample in training.
 typedef struct {

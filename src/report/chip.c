@@ -65,8 +65,9 @@ static bool show_codes(Arena *arena, const Page *page, const Chip *chip) {
         "How many heaters take each DAC code. Low codes suffer less noise, and need less heat.");
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index];
-        Chart chart = {arena_format(arena, "Layer %d", index),
-                       bin > 1 ? arena_format(arena, "code / %d", bin) : "code", "heaters",
+        Chart chart = {.title = arena_format(arena, "Layer %d", index),
+                       .x_label = bin > 1 ? arena_format(arena, "code / %d", bin) : "code",
+                       .y_label = "heaters",
                        .bars = true};
         const Series *series = chart_add(arena, &chart, "U and V", top / bin + 1, false);
         TRY(series && chart.title && chart.x_label);
@@ -93,7 +94,8 @@ static bool show_errors(Arena *arena, const Page *page, const Model *trained) {
     spec->noise.gamma = noisy ? spec->noise.gamma : USUAL_GAMMA_NOISE;
     const Chip *chip = (const Chip *)model_derive(arena, trained, spec);
     Blocks blocks;
-    TRY(chip && blocks_create(arena, chip, &blocks));
+    TRY(chip);
+    TRY(blocks_create(arena, chip, &blocks));
     const size_t count = chip_weight_count(chip), first = chip->section_start[SECTION_PROTECTION];
     float *clean = NEW(arena, float, count), *drawn = NEW(arena, float, count),
           *errors = NEW(arena, float, count), *norms = NEW(arena, float, count);
@@ -116,15 +118,14 @@ static bool show_errors(Arena *arena, const Page *page, const Model *trained) {
         add_squares(layer, clean, nullptr, norm);
         for (int i = 0; i < layer->block_count; i++)
             error[i] = norm[i] > 0 ? 100 * sqrtf(error[i] / ERROR_DRAWS / norm[i]) : 0;
-        TRY(page_heatmap(page, arena_format(arena, "errors.%d", index),
-                         (Heatmap){arena_format(arena, "Layer %d", index),
-                                   "block column",
-                                   "block row",
-                                   "error (%)",
-                                   {layer->block_rows, layer->block_columns},
-                                   error,
-                                   .palette = PALETTE_COUNTS},
-                         false));
+        const Heatmap map = {.title = arena_format(arena, "Layer %d", index),
+                             .x_label = "block column",
+                             .y_label = "block row",
+                             .unit = "error (%)",
+                             .size = {layer->block_rows, layer->block_columns},
+                             .values = error,
+                             .palette = PALETTE_COUNTS};
+        TRY(page_heatmap(page, arena_format(arena, "errors.%d", index), map, false));
     }
     return true;
 }
@@ -132,7 +133,8 @@ static bool show_errors(Arena *arena, const Page *page, const Model *trained) {
 bool page_chip(const Page *page) {
     const Chip *chip = (const Chip *)page->run->model;
     SCOPED_ARENA(scratch, chip->base.context);
-    return show_meshes(&scratch, page, chip) &&
-           (!chip_has_codes(chip) || show_codes(&scratch, page, chip)) &&
-           show_errors(&scratch, page, &chip->base);
+    TRY(show_meshes(&scratch, page, chip));
+    if (chip_has_codes(chip))
+        TRY(show_codes(&scratch, page, chip));
+    return show_errors(&scratch, page, &chip->base);
 }

@@ -17,9 +17,9 @@ void page_section(const Page *page, const char *heading, const char *remark) {
 
 static const char *figure_path(Arena *arena, const Page *page, const char *name,
                                const char *extension) {
-    return name && (name = file_name_for(arena, name))
-               ? arena_format(arena, "%s/%s.%s", page->folder, name, extension)
-               : nullptr;
+    TRY(name);
+    TRY(name = file_name_for(arena, name));
+    return arena_format(arena, "%s/%s.%s", page->folder, name, extension);
 }
 
 bool page_figure(const Page *page, const char *name, FileWriter write_svg, FileWriter write_csv,
@@ -27,12 +27,14 @@ bool page_figure(const Page *page, const char *name, FileWriter write_svg, FileW
     Context *context = page->run->model->context;
     SCOPED_ARENA(scratch, context);
     const char *svg = figure_path(&scratch, page, name, "svg"),
-               *csv = figure_path(&scratch, page, name, "csv"), *text;
-    TRY(svg && csv && context_progress(context, "drawing", 0, 1) &&
-        (text = text_from_writer(&scratch, write_svg, content)));
+               *csv = figure_path(&scratch, page, name, "csv");
+    TRY(svg && csv);
+    TRY(context_progress(context, "drawing", 0, 1));
+    const char *text = text_from_writer(&scratch, write_svg, content);
+    TRY(text);
     fputs(text, page->stream);
-    return file_write_text(context, svg, text) &&
-           (!write_csv || file_write(context, csv, write_csv, content));
+    TRY(file_write_text(context, svg, text));
+    return !write_csv || file_write(context, csv, write_csv, content);
 }
 
 bool page_chart(const Page *page, const char *name, const Chart *chart) {
@@ -45,9 +47,13 @@ bool page_heatmap(const Page *page, const char *name, Heatmap map, bool with_png
     for (size_t i = 0; i < searched; i++)
         map.top = fmax(map.top, map.values[i]);
     map.top = isnormal((float)map.top) ? map.top : 1;
-    TRY(map.title && page_figure(page, name, heatmap_write_svg, heatmap_write_csv, &map));
+    TRY(map.title);
+    TRY(page_figure(page, name, heatmap_write_svg, heatmap_write_csv, &map));
+    if (!with_png)
+        return true;
     const char *path = figure_path(&scratch, page, name, "png");
     Array pixels;
-    return !with_png || (path && heatmap_colours(&scratch, &map, &pixels) &&
-                         png_write(scratch.context, path, &pixels));
+    TRY(path);
+    TRY(heatmap_colours(&scratch, &map, &pixels));
+    return png_write(scratch.context, path, &pixels);
 }

@@ -24,7 +24,12 @@ void page_text(const Page *page, const char *tag, const char *text);
 // Finds the colour bar's top if it is zero. With `with_png`, also saves the bare picture.
 [[nodiscard]] bool page_heatmap(const Page *page, const char *name, Heatmap map, bool with_png);
 
-// The sections that only one family has.
+// The sections, each in a file of its own.
+[[nodiscard]] bool page_scores(const Page *page);
+[[nodiscard]] bool page_learning(const Page *page);
+[[nodiscard]] bool page_classes(const Page *page);
+[[nodiscard]] bool page_sweeps(const Page *page);
+// A run has one of these, by its family.
 [[nodiscard]] bool page_optics(const Page *page);
 [[nodiscard]] bool page_chip(const Page *page);
 

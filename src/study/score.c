@@ -3,8 +3,10 @@
 #include <math.h>
 
 bool query_create(Arena *arena, const Model *model, int task, Samples samples, Query *query) {
-    *query = (Query){task, samples, NEW(arena, float, (size_t)samples.count * model->output_count),
-                     NEW(arena, float, samples.count)};
+    *query = (Query){.task = task,
+                     .samples = samples,
+                     .readings = NEW(arena, float, (size_t)samples.count * model->output_count),
+                     .efficiency = NEW(arena, float, samples.count)};
     return query->readings && query->efficiency;
 }
 

@@ -7,50 +7,52 @@
 #include <math.h>
 #include <stdlib.h>
 
-// Past this many detectors, the discriminant looks at the first ones and the extremes only.
-enum { MOST_SHARES = 64, MOST_FEATURES = 1 + 2 * MOST_SHARES };
-
 bool task_rule_applies(const Model *model) {
     return model->outputs_ignore_task && model->has_efficiency && model->spec.task_count > 1;
 }
 
-static double reading_sum(const Model *model, const float *readings) {
+static double reading_sum(const TaskRule *rule, const float *readings) {
     double sum = 1e-20;
-    for (int i = 0; i < model->output_count; i++)
+    for (int i = 0; i < rule->output_count; i++)
         sum += readings[i];
     return sum;
 }
 
-static int feature_count(const Model *model) {
-    return 1 + 2 * MIN(model->output_count, MOST_SHARES);
+void task_rule_init(const Model *model, TaskRule *rule) {
+    *rule = (TaskRule){.task_count = model->spec.task_count,
+                       .output_count = model->output_count,
+                       .feature_count = 1 + 2 * MIN(model->output_count, MOST_RULE_SHARES)};
 }
 
-static void find_features(const Model *model, const float *readings, double *features) {
-    const int count = model->output_count, kept = MIN(count, MOST_SHARES);
-    const double sum = reading_sum(model, readings);
+static const float *readings_of(const TaskRule *rule, const Query *query, int sample) {
+    return query->readings + (size_t)sample * rule->output_count;
+}
+
+static void find_features(const TaskRule *rule, const float *readings, double *features) {
+    const int count = rule->output_count, used = MIN(count, MOST_RULE_SHARES);
+    const double sum = reading_sum(rule, readings);
     double shares[MAX_DETECTORS];
     for (int i = 0; i < count; i++)
         shares[i] = readings[i] * (count / sum);
     features[0] = log(sum);
-    for (int i = 0; i < kept; i++)
+    for (int i = 0; i < used; i++)
         features[1 + i] = shares[i];
     qsort(shares, count, sizeof *shares, compare_doubles);
-    for (int i = 0; i < kept; i++)
-        features[1 + kept + i] = shares[i < kept / 2 ? i : count - kept + i];
+    for (int i = 0; i < used; i++)
+        features[1 + used + i] = shares[i < used / 2 ? i : count - used + i];
 }
 
-// Each task's row of weights ends with its offset.
-static json_t *fit_pattern(Arena *arena, const Model *model, const Query *queries) {
-    const int size = feature_count(model), tasks = model->spec.task_count;
+static bool fit_pattern(Arena *arena, const Query *queries, TaskRule *rule) {
+    const int size = rule->feature_count, tasks = rule->task_count;
     double *scatter = NEW(arena, double, (size_t)size *size);
     double *means = NEW(arena, double, (size_t)tasks *size);
-    double *weights = NEW(arena, double, (size_t)tasks *size), features[MOST_FEATURES];
+    double *weights = NEW(arena, double, (size_t)tasks *size), features[MOST_RULE_FEATURES];
     TRY(scatter && means && weights);
     for (int task = 0; task < tasks; task++) {
         const int count = queries[task].samples.count;
         double *mean = means + (size_t)task * size;
         for (int i = 0; i < count; i++) {
-            find_features(model, query_readings(model, &queries[task], i), features);
+            find_features(rule, readings_of(rule, &queries[task], i), features);
             cblas_daxpy(size, 1.0 / count, features, 1, mean, 1);
             cblas_dsyr(CblasColMajor, CblasUpper, size, 1.0 / count / tasks, features, 1, scatter,
                        size);
@@ -61,18 +63,13 @@ static json_t *fit_pattern(Arena *arena, const Model *model, const Query *querie
         scatter[i * size + i] += 1e-6; // the shares add up to a constant
     cblas_dcopy(tasks * size, means, 1, weights, 1);
     TRY(LAPACKE_dposv(LAPACK_COL_MAJOR, 'U', size, tasks, scatter, size, weights, size) == 0 ||
-        FAIL(model->context, "cannot fit the rule that tells the tasks apart"));
-    json_t *rows = json_array();
-    for (size_t task = 0; task < (size_t)tasks; task++) {
-        json_t *row = json_array();
-        for (int i = 0; i < size; i++)
-            json_array_append_new(row, json_real(weights[task * size + i]));
-        json_array_append_new(
-            row,
-            json_real(-cblas_ddot(size, weights + task * size, 1, means + task * size, 1) / 2));
-        json_array_append_new(rows, row);
+        FAIL(arena->context, "cannot fit the rule that tells the tasks apart"));
+    for (int task = 0; task < tasks; task++) {
+        const size_t first = (size_t)task * size;
+        cblas_dcopy(size, weights + first, 1, rule->weights[task], 1);
+        rule->weights[task][size] = -cblas_ddot(size, weights + first, 1, means + first, 1) / 2;
     }
-    return json_hold(arena, rows);
+    return true;
 }
 
 typedef struct {
@@ -96,53 +93,49 @@ static double best_threshold(const TaskSums *low, const TaskSums *high) {
     return threshold;
 }
 
-// Bands of [task, the sum at which it ends], in ascending order.
-static json_t *fit_sum(Arena *arena, const Model *model, const Query *queries) {
-    const int tasks = model->spec.task_count;
+static bool fit_sum(Arena *arena, const Query *queries, TaskRule *rule) {
+    const int tasks = rule->task_count;
     TaskSums all[MAX_TASKS];
     for (int task = 0; task < tasks; task++) {
         const int count = queries[task].samples.count;
         double *sums = NEW(arena, double, count);
         TRY(sums);
         for (int i = 0; i < count; i++)
-            sums[i] = reading_sum(model, query_readings(model, &queries[task], i));
+            sums[i] = reading_sum(rule, readings_of(rule, &queries[task], i));
         qsort(sums, count, sizeof *sums, compare_doubles);
-        all[task] = (TaskSums){sums[count / 2], task, count, sums};
+        all[task] =
+            (TaskSums){.median = sums[count / 2], .task = task, .count = count, .sums = sums};
     }
     qsort(all, tasks, sizeof *all, compare_doubles);
-    json_t *bands = json_array();
     for (int i = 0; i < tasks; i++)
-        json_array_append_new(
-            bands, json_pack("[if]", all[i].task,
-                             i + 1 < tasks ? best_threshold(&all[i], &all[i + 1]) : 1e300));
-    return json_hold(arena, bands);
+        rule->bands[i] =
+            (SumBand){.task = all[i].task,
+                      .end = i + 1 < tasks ? best_threshold(&all[i], &all[i + 1]) : 1e300};
+    return true;
 }
 
-json_t *task_rule_fit(Arena *arena, const Model *model, const Query *queries) {
-    json_t *sum = fit_sum(arena, model, queries), *pattern = fit_pattern(arena, model, queries);
-    TRY(sum && pattern);
-    return json_hold(arena, json_pack("{s:O, s:O}", "sum", sum, "pattern", pattern));
+bool task_rule_fit(Arena *arena, const Model *model, const Query *queries, TaskRule *rule) {
+    task_rule_init(model, rule);
+    TRY(fit_sum(arena, queries, rule));
+    return fit_pattern(arena, queries, rule);
 }
 
-static double number_at(const json_t *rows, int row, int column) {
-    return json_number_value(json_array_get(json_array_get(rows, row), column));
+static int decide_by_sum(const TaskRule *rule, const float *readings) {
+    const double sum = reading_sum(rule, readings);
+    int band = 0;
+    while (band + 1 < rule->task_count && sum > rule->bands[band].end)
+        band++;
+    return rule->bands[band].task;
 }
 
-int task_rule_decide(const Model *model, const json_t *rule, RuleKind kind, const float *readings) {
-    const int tasks = model->spec.task_count, size = feature_count(model);
-    const json_t *rows = json_object_get(rule, kind == RULE_SUM ? "sum" : "pattern");
+static int decide_by_pattern(const TaskRule *rule, const float *readings) {
+    double features[MOST_RULE_FEATURES] = {}, best_score = -INFINITY;
     int best = 0;
-    if (kind == RULE_SUM) {
-        while (best + 1 < tasks && reading_sum(model, readings) > number_at(rows, best, 1))
-            best++;
-        return (int)fmin(fmax(number_at(rows, best, 0), 0), tasks - 1);
-    }
-    double features[MOST_FEATURES] = {}, best_score = -INFINITY;
-    find_features(model, readings, features);
-    for (int task = 0; task < tasks; task++) {
-        double score = number_at(rows, task, size);
-        for (int i = 0; i < size; i++)
-            score += number_at(rows, task, i) * features[i];
+    find_features(rule, readings, features);
+    for (int task = 0; task < rule->task_count; task++) {
+        double score = rule->weights[task][rule->feature_count];
+        for (int i = 0; i < rule->feature_count; i++)
+            score += rule->weights[task][i] * features[i];
         if (score > best_score) {
             best_score = score;
             best = task;
@@ -151,15 +144,17 @@ int task_rule_decide(const Model *model, const json_t *rule, RuleKind kind, cons
     return best;
 }
 
-double task_rule_error(const Model *model, const json_t *rule, RuleKind kind,
-                       const Query *queries) {
+int task_rule_decide(const TaskRule *rule, RuleKind kind, const float *readings) {
+    return kind == RULE_SUM ? decide_by_sum(rule, readings) : decide_by_pattern(rule, readings);
+}
+
+double task_rule_error(const TaskRule *rule, RuleKind kind, const Query *queries) {
     double error = 0;
-    for (const Query *query = queries; query < queries + model->spec.task_count; query++) {
+    for (const Query *query = queries; query < queries + rule->task_count; query++) {
         int wrong = 0;
         for (int i = 0; i < query->samples.count; i++)
-            wrong +=
-                task_rule_decide(model, rule, kind, query_readings(model, query, i)) != query->task;
+            wrong += task_rule_decide(rule, kind, readings_of(rule, query, i)) != query->task;
         error += (double)wrong / query->samples.count;
     }
-    return error / model->spec.task_count;
+    return error / rule->task_count;
 }

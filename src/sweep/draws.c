@@ -3,13 +3,11 @@
 #include "sweep/draws.h"
 
 #include "study/score.h"
-#include "sweep/statistics.h"
 
 typedef struct {
     int point;
     Noise noise;
     bool random; // in its readout
-
 } Member;
 
 typedef struct {
@@ -26,14 +24,15 @@ static bool list_members(Arena *arena, Group *group, int leader) {
     int count = 1;
     for (int axis = 0; axis < grid->axis_count; axis++)
         count *= grid->axes[axis].effect == EFFECT_READOUT ? grid->axes[axis].count : 1;
-    TRY(spec && (group->members = NEW(arena, Member, count)));
+    TRY(spec);
+    TRY(group->members = NEW(arena, Member, count));
     *spec = group->model->spec;
     for (int point = leader; group->member_count < count; point++) {
         if (grid_leader(grid, point, EFFECT_OPTICS) != leader)
             continue;
         TRY(grid_apply(arena->context, grid, point, EFFECT_READOUT, spec));
-        group->members[group->member_count++] =
-            (Member){point, spec->noise, .random = spec_is_random(spec, EFFECT_READOUT)};
+        group->members[group->member_count++] = (Member){
+            .point = point, .noise = spec->noise, .random = spec_is_random(spec, EFFECT_READOUT)};
     }
     return true;
 }
@@ -46,34 +45,33 @@ static void read_member(const Group *group, const Member *member, int draw) {
             model->ops->read_out(model, &member->noise, draw, query, group->noisy[task].readings);
             query = &group->noisy[task];
         }
-        draws_at(group->job, member->point, draw - 1)[task] = query_score(model, query).figures[0];
+        draws_at(group->job, member->point, draw - 1)[task] = score_main(query_score(model, query));
     }
 }
 
-json_t *draws_describe(const DrawJob *job, int point, const Spec *spec) {
-    const bool random = spec_is_random(spec, EFFECT_OPTICS) || spec_is_random(spec, EFFECT_READOUT);
-    const double *above = draws_at(job, point, job->draws);
-    Spread spreads[MAX_TASKS] = {}, all = {};
-    for (int draw = 0; draw < (random ? job->draws : 1); draw++) {
+void draws_summarise(const DrawJob *job, int index, const SweptTask *tasks, bool random,
+                     SweepPoint *point) {
+    const double *thresholds = draws_at(job, index, job->draws);
+    Spread spreads[MAX_TASKS] = {};
+    int passes[MAX_TASKS] = {}, passes_in_all = 0;
+    point->draws = random ? job->draws : 1;
+    for (int draw = 0; draw < point->draws; draw++) {
         bool all_pass = true;
         for (int task = 0; task < job->tasks; task++) {
-            const double accuracy = draws_at(job, point, draw)[task];
-            const bool passes = accuracy >= above[task] - 1e-12;
-            spread_add(&spreads[task], accuracy, passes);
-            all_pass &= passes;
+            const double value = draws_at(job, index, draw)[task];
+            const bool passed = yield_passes(tasks[task].figure, value, thresholds[task]);
+            spread_add(&spreads[task], value);
+            passes[task] += passed;
+            all_pass &= passed;
         }
-        spread_add(&all, 0, all_pass);
+        passes_in_all += all_pass;
     }
-    json_t *tasks = json_object();
-    for (int task = 0; task < job->tasks; task++) {
-        json_t *own = spread_describe(&spreads[task], random);
-        json_object_set_new(own, "above", json_real(above[task]));
-        json_object_set_new(tasks, spec->tasks[task].name, own);
-    }
-    json_t *result = json_pack("{s:o, s:o, s:i}", "set", grid_describe(job->grid, point), "tasks",
-                               tasks, "draws", all.count);
-    json_object_update_new(result, yield_describe(&all, random));
-    return result;
+    for (int task = 0; task < job->tasks; task++)
+        point->tasks[task] =
+            (TaskSpread){.summary = spread_summarise(&spreads[task], tasks[task].figure, random),
+                         .threshold = thresholds[task],
+                         .yield = yield_estimate(passes[task], point->draws, random)};
+    point->yield = yield_estimate(passes_in_all, point->draws, random);
 }
 
 typedef struct {
@@ -120,14 +118,17 @@ static bool score_group(DrawJob *job, const Model *trained, const Samples *sampl
     TRY(spec);
     *spec = trained->spec;
     TRY(grid_apply(context, job->grid, leader, EFFECT_OPTICS, spec));
-    Group group = {job, .model = model_derive(&scratch, trained, spec)};
-    TRY(group.model && list_members(&scratch, &group, leader));
-    for (int task = 0; task < spec->task_count; task++)
-        TRY(query_create(&scratch, group.model, task, samples[task], &group.clean[task]) &&
-            query_create(&scratch, group.model, task, samples[task], &group.noisy[task]));
-    Meter meter = {context->progress, context->progress_user,
-                   (int64_t)job->points_done * job->draws,
-                   (int64_t)job->grid->point_count * job->draws};
+    Group group = {.job = job, .model = model_derive(&scratch, trained, spec)};
+    TRY(group.model);
+    TRY(list_members(&scratch, &group, leader));
+    for (int task = 0; task < job->tasks; task++) {
+        TRY(query_create(&scratch, group.model, task, samples[task], &group.clean[task]));
+        TRY(query_create(&scratch, group.model, task, samples[task], &group.noisy[task]));
+    }
+    Meter meter = {.callback = context->progress,
+                   .user = context->progress_user,
+                   .done = (int64_t)job->points_done * job->draws,
+                   .total = (int64_t)job->grid->point_count * job->draws};
     context->progress = report_as_sweep;
     context->progress_user = &meter;
     const bool drawn = draw_group(&group, &meter);

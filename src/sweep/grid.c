@@ -13,7 +13,10 @@ static bool add_range(Context *context, char *text, json_t *values) {
     if (!text)
         return REFUSE(context, "a range is start:stop:count");
     const bool plain = number_parse(context, start, &low) && number_parse(context, stop, &high);
-    TRY(plain || (length_parse(context, start, &low) && length_parse(context, stop, &high)));
+    if (!plain) {
+        TRY(length_parse(context, start, &low));
+        TRY(length_parse(context, stop, &high));
+    }
     TRY(number_parse(context, text, &count));
     if (count < 1 || count > MAX_POINTS || count != floor(count))
         return REFUSE(context, "a range's count must be a whole number from 1 to %d", MAX_POINTS);
@@ -50,7 +53,9 @@ static bool add_list(Context *context, const char *text, json_t *values) {
 static bool add_axis(Arena *arena, const Spec *spec, Override varied, Grid *grid) {
     Context *context = arena->context;
     Axis *axis = &grid->axes[grid->axis_count++];
-    *axis = (Axis){varied.key, spec_key_effect(spec, varied.key), json_hold(arena, json_array()),
+    *axis = (Axis){.key = varied.key,
+                   .effect = spec_key_effect(spec, varied.key),
+                   .values = json_hold(arena, json_array()),
                    .stride = 1};
     char *text = arena_format(arena, "%s", varied.value);
     TRY(text && axis->values);
@@ -78,8 +83,8 @@ static bool add_axis(Arena *arena, const Spec *spec, Override varied, Grid *grid
 
 bool grid_read(Arena *arena, const Spec *spec, const Override *varied, int count, Grid *grid) {
     *grid = (Grid){.point_count = 1};
-    TRY((count >= 1 && count <= MAX_AXES) ||
-        REFUSE(arena->context, "a sweep varies 1 to %d keys", MAX_AXES));
+    if (count < 1 || count > MAX_AXES)
+        return REFUSE(arena->context, "a sweep varies 1 to %d keys", MAX_AXES);
     for (int i = 0; i < count; i++)
         TRY(add_axis(arena, spec, varied[i], grid) ||
             BLAME(arena->context, "varying %.80s", varied[i].key));
@@ -120,4 +125,11 @@ json_t *grid_describe(const Grid *grid, int point) {
         json_object_set_new(set, grid->axes[axis].key, value ? value : json_string(text));
     }
     return set;
+}
+
+bool grid_value_number(const json_t *value, double *number) {
+    *number = json_number_value(value);
+    if (json_is_string(value))
+        return length_parse(&(Context){}, json_string_value(value), number);
+    return json_is_number(value);
 }

@@ -33,5 +33,7 @@ int grid_leader(const Grid *grid, int point, Effect effect);
 
 // A new object of a point's keys and values.
 json_t *grid_describe(const Grid *grid, int point);
+// One of those values as a number, if it is one. Lengths are in metres.
+bool grid_value_number(const json_t *value, double *number);
 
 #endif

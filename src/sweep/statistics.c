@@ -5,13 +5,13 @@
 #include <math.h>
 
 constexpr double NORMAL_QUANTILE = 1.959963985;
+constexpr double USUAL_LOSS = 0.01; // a point of a share, or a hundredth of any other figure
 
-void spread_add(Spread *spread, double accuracy, int passed) {
-    const double change = accuracy - spread->mean; // Welford's running variance
-    spread->least = spread->count == 0 ? accuracy : fmin(spread->least, accuracy);
+void spread_add(Spread *spread, double value) {
+    const double change = value - spread->mean; // Welford's running variance
+    spread->least = spread->count == 0 ? value : fmin(spread->least, value);
     spread->mean += change / ++spread->count;
-    spread->squares += change * (accuracy - spread->mean);
-    spread->passes += passed;
+    spread->squares += change * (value - spread->mean);
 }
 
 // Past the table, the Cornish-Fisher series is good to four digits.
@@ -25,27 +25,38 @@ static double student_quantile(int freedom) {
                 (((3 * s + 19) * s + 17) * s - 15) / (384 * n * n * n));
 }
 
-static json_t *interval(double centre, double half) {
-    return json_pack("[ff]", fmax(0, centre - half), fmin(1, centre + half));
+static Interval interval_about(double centre, double half, bool is_share) {
+    if (is_share)
+        return (Interval){.low = fmax(0, centre - half), .high = fmin(1, centre + half)};
+    return (Interval){.low = centre - half, .high = centre + half};
 }
 
-json_t *yield_describe(const Spread *spread, int random) {
-    const double n = spread->count, share = spread->passes / n, z = random ? NORMAL_QUANTILE : 0,
-                 widening = 1 + z * z / n;
-    return json_pack("{s:f, s:o}", "yield", share, "yield_interval",
-                     interval((share + z * z / (2 * n)) / widening,
-                              z * sqrt(share * (1 - share) / n + square(z / (2 * n))) / widening));
-}
-
-json_t *spread_describe(const Spread *spread, int random) {
+Summary spread_summarise(const Spread *spread, const Figure *figure, bool random) {
     const int freedom = MAX(1, spread->count - 1);
     const double deviation = sqrt(spread->squares / freedom);
-    json_t *result =
-        json_pack("{s:f, s:f, s:f}", "mean", spread->mean, "std", deviation, "min", spread->least);
-    if (!random || spread->count > 1)
-        json_object_set_new(
-            result, "interval",
-            interval(spread->mean, student_quantile(freedom) * deviation / sqrt(spread->count)));
-    json_object_update_new(result, yield_describe(spread, random));
-    return result;
+    const double half = student_quantile(freedom) * deviation / sqrt(spread->count);
+    return (Summary){.mean = spread->mean,
+                     .deviation = deviation,
+                     .least = spread->least,
+                     .has_interval = !random || spread->count > 1,
+                     .interval = interval_about(spread->mean, half, figure->is_share)};
+}
+
+double yield_usual_threshold(const Figure *figure, double noise_free) {
+    const double loss = figure->is_share ? USUAL_LOSS : USUAL_LOSS * fabs(noise_free);
+    const Interval near = interval_about(noise_free, loss, figure->is_share);
+    return figure->lower_is_better ? near.high : near.low;
+}
+
+bool yield_passes(const Figure *figure, double value, double threshold) {
+    constexpr double ROUNDING = 1e-12;
+    return figure->lower_is_better ? value <= threshold + ROUNDING : value >= threshold - ROUNDING;
+}
+
+Yield yield_estimate(int passes, int count, bool random) {
+    const double n = count, share = passes / n, z = random ? NORMAL_QUANTILE : 0;
+    const double widening = 1 + z * z / n;
+    const double centre = (share + z * z / (2 * n)) / widening;
+    const double half = z * sqrt(share * (1 - share) / n + square(z / (2 * n))) / widening;
+    return (Yield){.share = share, .interval = interval_about(centre, half, true)};
 }

@@ -5,17 +5,16 @@
 #include "formats/quantity.h"
 #include "run/task_data.h"
 #include "spec/describe.h"
-#include "study/evaluate.h"
+#include "study/measure.h"
 #include "sweep/draws.h"
 #include "sweep/sweep_files.h"
+#include "sweep/sweep_json.h"
 #include "sweep/trained_runs.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_DRAWS = 100000, MAX_DEVICES = 10000000, MAX_TRAININGS = 1000 };
-constexpr double USUAL_LOSS = 0.01;
 
 typedef struct {
     SweepRequest request;
@@ -26,31 +25,36 @@ typedef struct {
     TaskShape shapes[MAX_TASKS];
     DrawJob job;
     double above[MAX_TASKS];
-    uint32_t data_checksum; // of the test data
-    int format;             // of the runs trained so far, or zero
-    double *run_numbers;    // for each point that leads a training; the ranks add them up
+    SweepResult result;
+    int format;          // of the runs trained so far, or zero
+    double *run_numbers; // for each point that leads a training; the ranks add them up
 } Sweep;
+
+static bool read_threshold(Context *context, const Figure *figure, char *text, double *threshold) {
+    char *percent = strchr(text, '%');
+    if (percent && !percent[1])
+        *percent = '\0';
+    TRY(number_parse(context, text, threshold));
+    *threshold /= percent ? 100 : 1;
+    if (figure->is_share && (*threshold < 0 || *threshold > 1))
+        return REFUSE(context, "give %s %s as 0.95 or 95%%",
+                      strchr("aeiou", figure->heading[0]) ? "an" : "a", figure->heading);
+    return true;
+}
 
 static bool read_thresholds(Arena *arena, Sweep *sweep) {
     Context *context = arena->context;
     char *text = arena_format(arena, "%s", sweep->request.above);
-    const int tasks = sweep->spec->task_count;
-    double *above = sweep->above;
+    const SweptTask *tasks = sweep->result.tasks;
+    const int task_count = sweep->result.task_count;
     int count = 0;
     TRY(text);
-    for (; text && count < tasks; count++) {
-        char *item = strsep(&text, ","), *percent = strchr(item, '%');
-        if (percent && !percent[1])
-            *percent = '\0';
-        TRY(number_parse(context, item, &above[count]));
-        above[count] /= percent ? 100 : 1;
-        if (above[count] < 0 || above[count] > 1)
-            return REFUSE(context, "give an accuracy as 0.95 or 95%%");
-    }
-    if (text || (count != 1 && count != tasks))
-        return REFUSE(context, "give one accuracy, or one for each task");
-    for (; count < tasks; count++)
-        above[count] = above[0];
+    for (; text && count < task_count; count++)
+        TRY(read_threshold(context, tasks[count].figure, strsep(&text, ","), &sweep->above[count]));
+    if (text || (count != 1 && count != task_count))
+        return REFUSE(context, "give one %s, or one for each task", tasks[0].figure->heading);
+    for (; count < task_count; count++)
+        sweep->above[count] = sweep->above[0];
     return true;
 }
 
@@ -64,8 +68,8 @@ static bool check_point(Context *context, Sweep *sweep, int point) {
     TRY(grid_apply(context, grid, point, EFFECT_TRAINING, spec));
     if (sweep->trains && grid_leader(grid, point, EFFECT_TRAINING) == point)
         TRY(model_create(&scratch, spec, sweep->shapes, true));
-    TRY(grid_apply(context, grid, point, EFFECT_OPTICS, spec) &&
-        grid_apply(context, grid, point, EFFECT_READOUT, spec));
+    TRY(grid_apply(context, grid, point, EFFECT_OPTICS, spec));
+    TRY(grid_apply(context, grid, point, EFFECT_READOUT, spec));
     if (grid_leader(grid, point, EFFECT_OPTICS) != point)
         return true;
     const Model *model = sweep->trains ? model_create(&scratch, spec, sweep->shapes, false)
@@ -73,6 +77,9 @@ static bool check_point(Context *context, Sweep *sweep, int point) {
     TRY(model);
     if (sweep->job.draws == AUTOMATIC)
         sweep->job.draws = model->usual_draws;
+    for (int task = 0; task < sweep->result.task_count; task++)
+        sweep->result.tasks[task] = (SweptTask){.name = sweep->spec->tasks[task].name,
+                                                .figure = model_main_figure(model, task)};
     return true;
 }
 
@@ -86,8 +93,6 @@ static bool plan(Arena *arena, Sweep *sweep) {
         return REFUSE(context,
                       "the number of draws must be from 1 to %d, and at most %d over all points",
                       MAX_DRAWS, MAX_DEVICES);
-    TRY(!request->above || read_thresholds(arena, sweep) ||
-        BLAME(context, "the accuracy for the yield"));
     int trainings = 1;
     for (const Axis *axis = grid->axes; axis < grid->axes + grid->axis_count; axis++) {
         sweep->trains |= axis->effect == EFFECT_TRAINING;
@@ -103,10 +108,13 @@ static bool plan(Arena *arena, Sweep *sweep) {
     if (sweep->run)
         memcpy(sweep->shapes, sweep->run->model->shapes, sizeof sweep->shapes);
     for (int task = 0; task < sweep->spec->task_count; task++)
-        sweep->data_checksum = samples_checksum(&splits[task].test, sweep->data_checksum);
+        sweep->result.data_checksum =
+            samples_checksum(&splits[task].test, sweep->result.data_checksum);
     TRY(sweep->run_numbers = NEW(arena, double, grid->point_count));
     for (int point = 0; point < grid->point_count; point++)
         TRY(check_point(context, sweep, point));
+    if (request->above && !read_thresholds(arena, sweep))
+        return BLAME(context, "the %s for the yield", sweep->result.tasks[0].figure->heading);
     return (sweep->job.scores =
                 NEW(arena, double,
                     (size_t)grid->point_count *(sweep->job.draws + 1) * sweep->job.tasks));
@@ -136,20 +144,23 @@ static bool train_point(Arena *arena, Sweep *sweep, int point, Run *run) {
     return task_data_for_model(arena, run->model, NEED_TEST, splits);
 }
 
+static bool set_usual_thresholds(Arena *arena, Sweep *sweep, Run *run) {
+    Study study = {.arena = arena, .run = run};
+    Scores scores;
+    TRY(measure_scores(&study, &run->model->fidelity, &scores));
+    for (int task = 0; task < scores.count; task++)
+        sweep->above[task] = yield_usual_threshold(sweep->result.tasks[task].figure,
+                                                   score_main(scores.tasks[task].score));
+    return true;
+}
+
 static bool score_run(Context *context, Sweep *sweep, int leader) {
     SCOPED_ARENA(scratch, context);
     Run trained, *run = sweep->trains ? &trained : sweep->run;
     TRY(!sweep->trains || train_point(&scratch, sweep, leader, &trained));
     DrawJob *job = &sweep->job;
-    if (!sweep->request.above && job->rank == 0) {
-        const json_t *scores = json_object_get(evaluate(&scratch, run, nullptr, 0), "tasks");
-        TRY(scores);
-        for (int task = 0; task < job->tasks; task++)
-            sweep->above[task] =
-                fmax(0, json_number_at(json_object_get(scores, sweep->spec->tasks[task].name),
-                                       "accuracy") -
-                            USUAL_LOSS);
-    }
+    if (!sweep->request.above && job->rank == 0)
+        TRY(set_usual_thresholds(&scratch, sweep, run));
     for (int point = leader; job->rank == 0 && point < sweep->grid.point_count; point++)
         if (grid_leader(&sweep->grid, point, EFFECT_TRAINING) == leader)
             memcpy(draws_at(job, point, job->draws), sweep->above, job->tasks * sizeof(double));
@@ -178,47 +189,41 @@ static bool score_points(Context *context, Sweep *sweep) {
     return scored;
 }
 
-static bool add_run_folder(Context *context, const Sweep *sweep, int point, json_t *result) {
-    SCOPED_ARENA(scratch, context);
-    const char *label = run_label(&scratch, &sweep->grid, point);
+static const char *trained_folder(Arena *arena, const Sweep *sweep, int point) {
+    const char *label = run_label(arena, &sweep->grid, point);
     TRY(label);
     const int leader = grid_leader(&sweep->grid, point, EFFECT_TRAINING);
-    const char *folder =
-        sweep_path(&scratch, sweep->request.folder, label, (uint32_t)sweep->run_numbers[leader]);
-    TRY(folder);
-    json_object_set_new(result, "run", json_string(folder));
+    return sweep_path(arena, sweep->request.folder, label, (uint32_t)sweep->run_numbers[leader]);
+}
+
+static bool summarise_points(Arena *arena, Sweep *sweep) {
+    Context *context = arena->context;
+    SweepResult *result = &sweep->result;
+    Spec *spec = NEW(arena, Spec, 1);
+    TRY(spec);
+    *spec = *sweep->spec;
+    result->point_count = sweep->grid.point_count;
+    TRY(result->points = NEW(arena, SweepPoint, result->point_count));
+    for (int index = 0; index < result->point_count; index++) {
+        SweepPoint *point = &result->points[index];
+        TRY(grid_apply(context, &sweep->grid, index, EFFECT_OPTICS, spec));
+        TRY(grid_apply(context, &sweep->grid, index, EFFECT_READOUT, spec));
+        TRY(point->values = json_hold(arena, grid_describe(&sweep->grid, index)));
+        TRY(point->tasks = NEW(arena, TaskSpread, result->task_count));
+        if (sweep->trains)
+            TRY(point->run_folder = trained_folder(arena, sweep, index));
+        const bool random =
+            spec_is_random(spec, EFFECT_OPTICS) || spec_is_random(spec, EFFECT_READOUT);
+        draws_summarise(&sweep->job, index, result->tasks, random, point);
+    }
     return true;
 }
 
-static json_t *describe_points(Arena *arena, const Sweep *sweep) {
-    Context *context = arena->context;
-    json_t *points = json_hold(arena, json_array());
-    Spec *spec = NEW(arena, Spec, 1);
-    TRY(points && spec);
-    *spec = *sweep->spec;
-    for (int point = 0; point < sweep->grid.point_count; point++) {
-        TRY(grid_apply(context, &sweep->grid, point, EFFECT_OPTICS, spec));
-        TRY(grid_apply(context, &sweep->grid, point, EFFECT_READOUT, spec));
-        json_t *result = draws_describe(&sweep->job, point, spec);
-        TRY(json_array_append_new(points, result) == 0 || FAIL(context, "out of memory"));
-        TRY(!sweep->trains || add_run_folder(context, sweep, point, result));
-    }
-    return points;
-}
-
-// All that the result comes from, but for the varied keys.
-static json_t *describe_origin(Arena *arena, const Sweep *sweep) {
-    json_t *set = spec_describe_set(arena, sweep->spec), *keys = spec_describe(arena, sweep->spec);
-    TRY(set && keys);
-    const json_int_t tensors = sweep->run ? sweep->run->stored_tensor_checksum : 0;
-    return json_hold(arena, json_pack("{s:i, s:I, s:I, s:O, s:O}", "format", SWEEP_FORMAT,
-                                      "tensors_crc32", tensors, "data_crc32",
-                                      (json_int_t)sweep->data_checksum, "set", set, "keys", keys));
-}
-
 // A mesh's tensors follow its table of gammas, which each rank reads for itself.
-static bool agree_on_job(Context *context, const Sweep *sweep, const json_t *origin) {
+static bool agree_on_job(Context *context, const Sweep *sweep) {
     SCOPED_ARENA(scratch, context);
+    const json_t *origin = sweep_to_json(&scratch, &sweep->result);
+    TRY(origin);
     const SweepRequest *request = &sweep->request;
     const char *text = arena_adopt(&scratch, json_dumps(origin, 0), free);
     for (int i = 0; text && i < request->varied_count; i++)
@@ -231,12 +236,12 @@ static bool agree_on_job(Context *context, const Sweep *sweep, const json_t *ori
     return ranks_agree(context, text, "their command, run, data or options");
 }
 
-static bool save(Arena *arena, const Sweep *sweep, json_t *result) {
+static bool save(Arena *arena, Sweep *sweep) {
     const SweepRequest *request = &sweep->request;
     const char *label = "";
     for (int i = 0; i < request->varied_count; i++)
         TRY(label = arena_format(arena, "%s%s%s", label, i ? "+" : "", request->varied[i].key));
-    return sweep_files_write(arena, sweep->run, request->folder, label, result);
+    return sweep_files_write(arena, sweep->run, request->folder, label, &sweep->result);
 }
 
 json_t *sweep(Arena *arena, const Spec *spec, Run *run, SweepRequest request) {
@@ -247,19 +252,20 @@ json_t *sweep(Arena *arena, const Spec *spec, Run *run, SweepRequest request) {
     TRY(folder_chosen || (request.folder = run_path(arena, run, SWEEPS_FOLDER)));
     Sweep work = {.request = request, .spec = spec, .run = run, .trains = !run};
     work.job = (DrawJob){.grid = &work.grid, .draws = request.draws, .tasks = spec->task_count};
+    work.result = (SweepResult){.tensor_checksum = run ? run->stored_tensor_checksum : 0,
+                                .has_data_checksum = true,
+                                .task_count = spec->task_count};
     TRY(plan(arena, &work));
-    json_t *result = describe_origin(arena, &work);
-    TRY(result);
-    TRY(agree_on_job(context, &work, result));
+    TRY(work.result.set = spec_describe_set(arena, spec));
+    TRY(work.result.keys = spec_describe(arena, spec));
+    TRY(agree_on_job(context, &work));
     TRY(!folder_chosen || folder_create(context, request.folder));
     TRY(score_points(context, &work));
-    json_t *points = describe_points(arena, &work);
-    TRY(points);
-    json_object_set(result, "points", points);
-    // The result stands even where it cannot be kept, as in a read-only run.
-    if (rank_leads(context) && !save(arena, &work, result)) {
+    TRY(summarise_points(arena, &work));
+    // The result stands even where it cannot be stored, as in a read-only run.
+    if (rank_leads(context) && !save(arena, &work)) {
         TRY(!folder_chosen);
         context_note(context, "the sweep was not saved: %s", context->message);
     }
-    return result;
+    return sweep_to_json(arena, &work.result);
 }

@@ -1,5 +1,5 @@
-// Accuracy over a grid of spec values, for devices drawn from the noise at each. Draw n is the same
-// device at every point, so curves are smooth.
+// Each task's main figure over a grid of spec values, for devices drawn from the noise at each.
+// Draw n is the same device at every point, so curves are smooth.
 #ifndef ONN_SWEEP_SWEEP_H
 #define ONN_SWEEP_SWEEP_H
 

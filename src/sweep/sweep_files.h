@@ -1,11 +1,9 @@
-// A sweep's result as JSON, CSV and a chart.
+// Saving a sweep's result without harming any file that is there.
 #ifndef ONN_SWEEP_SWEEP_FILES_H
 #define ONN_SWEEP_SWEEP_FILES_H
 
-#include "formats/chart.h"
 #include "run/run.h"
-
-enum { SWEEP_FORMAT = 2 };
+#include "sweep/sweep_result.h"
 
 // "<folder>/<label>-<number in hex>", with a label that is harmless as a file name.
 [[nodiscard]] char *sweep_path(Arena *arena, const char *folder, const char *label,
@@ -14,9 +12,6 @@ enum { SWEEP_FORMAT = 2 };
 // Writes JSON, CSV and SVG files that are named after the label and the result itself, and lists
 // them in the result. They become the own files of `run`, which may be nullptr, if they lie in it.
 [[nodiscard]] bool sweep_files_write(Arena *arena, const Run *run, const char *folder,
-                                     const char *label, json_t *result);
-
-// Mean accuracy and its spread against the key with the most values.
-[[nodiscard]] bool sweep_chart(Arena *arena, const json_t *result, Chart *chart);
+                                     const char *label, SweepResult *result);
 
 #endif

@@ -11,7 +11,8 @@ enum { NUMBER_DIGITS = 8 };
 
 static bool train_into(Context *context, const Spec *spec, const char *path) {
     SCOPED_ARENA(scratch, context);
-    if (train(&scratch, spec, path, START_REUSE))
+    TrainingResult result;
+    if (train_run(&scratch, spec, path, START_REUSE, &result))
         return true;
     if (context->status == STATUS_INTERRUPTED)
         context_set_error(context, STATUS_INTERRUPTED,

@@ -6,14 +6,21 @@
 
 enum { TENSOR_COUNT = 6 };
 
+static Tensor flat_tensor(const char *name, ElementType type, int count, void *values) {
+    return (Tensor){.name = name,
+                    .array = {.type = type, .rank = 1, .shape = {count}, .data = values}};
+}
+
 static void list_tensors(const Model *model, TrainingState *state, Tensor tensors[TENSOR_COUNT]) {
     const int parameters = (int)model->parameter_count;
-    tensors[0] = (Tensor){"counters", {TYPE_I64, 1, {sizeof(Counters) / 8}, &state->counters}};
-    tensors[1] = (Tensor){"seconds", {TYPE_F64, 1, {1}, &state->seconds}};
-    tensors[2] = (Tensor){"tallies", {TYPE_F64, 2, {model->spec.task_count, 3}, state->tallies}};
-    tensors[3] = (Tensor){"state", {TYPE_F32, 1, {(int)model->state_count}, model->state}};
-    tensors[4] = (Tensor){"adam.mean", {TYPE_F32, 1, {parameters}, state->mean}};
-    tensors[5] = (Tensor){"adam.mean_square", {TYPE_F32, 1, {parameters}, state->mean_square}};
+    const Array tallies = {
+        .type = TYPE_F64, .rank = 2, .shape = {model->spec.task_count, 3}, .data = state->tallies};
+    tensors[0] = flat_tensor("counters", TYPE_I64, sizeof(Counters) / 8, &state->counters);
+    tensors[1] = flat_tensor("seconds", TYPE_F64, 1, &state->seconds);
+    tensors[2] = (Tensor){.name = "tallies", .array = tallies};
+    tensors[3] = flat_tensor("state", TYPE_F32, (int)model->state_count, model->state);
+    tensors[4] = flat_tensor("adam.mean", TYPE_F32, parameters, state->mean);
+    tensors[5] = flat_tensor("adam.mean_square", TYPE_F32, parameters, state->mean_square);
 }
 
 static const char *checksum_text(Arena *arena, const TensorFile *file, const char *history) {
@@ -26,7 +33,8 @@ bool checkpoint_write(const Run *run, TrainingState *state) {
     SCOPED_ARENA(scratch, run->arena->context);
     Tensor tensors[TENSOR_COUNT];
     list_tensors(run->model, state, tensors);
-    TensorFile file = {TENSOR_COUNT, tensors, .metadata = run_metadata(&scratch)};
+    TensorFile file = {
+        .count = TENSOR_COUNT, .tensors = tensors, .metadata = run_metadata(&scratch)};
     const char *path = run_path(&scratch, run, CHECKPOINT_FILE);
     const char *history = arena_adopt(&scratch, json_dumps(state->history, JSON_COMPACT), free);
     const char *origin = arena_adopt(&scratch, json_dumps(state->origin, JSON_COMPACT), free);
@@ -49,7 +57,8 @@ static bool take_state(Arena *scratch, Run *run, const TensorFile *stored, Train
     const char *history = safetensors_text(stored, "history"),
                *checksum = safetensors_text(stored, "crc32");
     const char *found =
-        history ? checksum_text(scratch, &(TensorFile){TENSOR_COUNT, .tensors = tensors}, history)
+        history ? checksum_text(scratch, &(TensorFile){.count = TENSOR_COUNT, .tensors = tensors},
+                                history)
                 : nullptr;
     if (!checksum || !found || strcmp(checksum, found) != 0)
         return REFUSE(context, "the data does not match its checksum");
@@ -59,13 +68,18 @@ static bool take_state(Arena *scratch, Run *run, const TensorFile *stored, Train
     return (state->history = json_hold(run->arena, json_loads(history, 0, nullptr)));
 }
 
+static bool read_state(Run *run, const char *path, TrainingState *state) {
+    SCOPED_ARENA(scratch, run->arena->context);
+    TensorFile stored;
+    TRY(safetensors_read(&scratch, path, &stored));
+    return take_state(&scratch, run, &stored, state) || BLAME(scratch.context, "%s", path);
+}
+
 bool checkpoint_read(Run *run, TrainingState *state) {
     SCOPED_ARENA(scratch, run->arena->context);
     const char *path = run_path(&scratch, run, CHECKPOINT_FILE);
-    TensorFile stored;
     TRY(path);
-    return (safetensors_read(&scratch, path, &stored) &&
-            (take_state(&scratch, run, &stored, state) || BLAME(scratch.context, "%s", path))) ||
+    return read_state(run, path, state) ||
            BLAME(scratch.context,
                  "damaged checkpoint (restore it, or start again with --overwrite)");
 }

@@ -5,11 +5,57 @@
 
 #include <string.h>
 
-static const char *const MEASURES[] = {"loss", "accuracy", "validation_accuracy",
-                                       "validation_efficiency"};
+// A row has the epoch, the step and the stage. Then each task has its loss, its main figure in
+// training, and all of its figures on the validation split.
+enum { LEADING_COLUMNS = 3, TRAINING_COLUMNS = 2 };
 
-static int measure_count(const Model *model) {
-    return COUNT_OF(MEASURES) - !model->has_efficiency;
+HistoryColumns history_columns(const Model *model, int task) {
+    int first = LEADING_COLUMNS;
+    for (int earlier = 0; earlier < task; earlier++)
+        first += TRAINING_COLUMNS + model->objectives[earlier]->figure_count;
+    return (HistoryColumns){
+        .loss = first, .training = first + 1, .validation = first + TRAINING_COLUMNS};
+}
+
+// Of one task.
+typedef struct {
+    const char *name;
+    const Objective *objective;
+    bool trained; // on any sample since the last row
+    double loss, training;
+    Score validation;
+} Progress;
+
+static Progress find_progress(const Model *model, Tally tally, const Query *validation) {
+    const double seen = MAX(1, tally.samples);
+    return (Progress){.name = model->spec.tasks[validation->task].name,
+                      .objective = model->objectives[validation->task],
+                      .trained = tally.samples > 0,
+                      .loss = tally.loss / seen,
+                      .training = tally.merit / seen,
+                      .validation = query_score(model, validation)};
+}
+
+static const char *add_cell(Arena *arena, const char *row, bool known, double value) {
+    return known ? arena_format(arena, "%s,%.6g", row, value) : arena_format(arena, "%s,", row);
+}
+
+static const char *extend_row(Arena *arena, const char *row, const Progress *progress) {
+    const Score *validation = &progress->validation;
+    TRY(row = add_cell(arena, row, progress->trained, progress->loss));
+    TRY(row = add_cell(arena, row, progress->trained, progress->training));
+    for (int i = 0; i < progress->objective->figure_count; i++)
+        TRY(row = add_cell(arena, row, validation->samples > 0, validation->figures[i]));
+    return row;
+}
+
+static const char *extend_note(Arena *arena, const char *note, const Progress *progress) {
+    const Figure *figure = &progress->objective->kind->figures[0];
+    const bool validated = progress->validation.samples > 0;
+    const double value = validated ? score_main(progress->validation) : progress->training;
+    char text[FIGURE_TEXT_SIZE];
+    return arena_format(arena, "%s  %s: loss %.3f, %s %s", note, progress->name, progress->loss,
+                        validated ? "validation" : "training", figure_text(figure, value, text));
 }
 
 bool history_add_row(Run *run, const Splits *splits, const Fidelity *fidelity, double epoch,
@@ -24,21 +70,12 @@ bool history_add_row(Run *run, const Splits *splits, const Fidelity *fidelity, d
     const char *row = arena_format(&scratch, "%.6g,%lld,%s", epoch, (long long)state->counters.step,
                                    fidelity->name);
     const char *note = arena_format(&scratch, "epoch %.4g (%s)", epoch, fidelity->name);
-    for (int task = 0; task < tasks && row && note; task++) {
-        const Tally tally = state->tallies[task];
-        const Score score = query_score(model, &queries[task]);
-        const double seen = MAX(1, tally.samples);
-        const double values[] = {tally.loss / seen, tally.merit / seen, score.figures[0],
-                                 score.figures[1]};
-        for (int i = 0; i < measure_count(model) && row; i++)
-            row = (i < 2 ? tally.samples : score.samples) > 0
-                      ? arena_format(&scratch, "%s,%.6g", row, values[i])
-                      : arena_format(&scratch, "%s,", row);
-        note = arena_format(
-            &scratch, "%s  %s: loss %.3f, %s %.2f%%", note, model->spec.tasks[task].name, values[0],
-            score.samples ? "validation" : "training", 100 * values[score.samples ? 2 : 1]);
-    }
     TRY(row && note);
+    for (int task = 0; task < tasks; task++) {
+        const Progress progress = find_progress(model, state->tallies[task], &queries[task]);
+        TRY(row = extend_row(&scratch, row, &progress));
+        TRY(note = extend_note(&scratch, note, &progress));
+    }
     json_array_append_new(state->history, json_string(row));
     memset(state->tallies, 0, sizeof state->tallies);
     context_note(model->context, "%s", note);
@@ -46,9 +83,9 @@ bool history_add_row(Run *run, const Splits *splits, const Fidelity *fidelity, d
 }
 
 // The measure comes first, so a spreadsheet never takes a task's name for a formula.
-static void write_heading(FILE *stream, const char *measure, const char *task) {
+static void write_heading(FILE *stream, const char *prefix, const char *measure, const char *task) {
     const char *quote = strpbrk(task, ",;\"") ? "\"" : "";
-    fprintf(stream, ",%s%s.", quote, measure);
+    fprintf(stream, ",%s%s%s.", quote, prefix, measure);
     for (; *task; task++)
         fprintf(stream, *task == '"' ? "%c\"" : "%c", *task);
     fputs(quote, stream);
@@ -61,11 +98,16 @@ typedef struct {
 
 static bool write_rows(Context *, FILE *stream, const void *content) {
     const History *history = content;
-    const Spec *spec = &history->model->spec;
+    const Model *model = history->model;
     fputs("epoch,step,stage", stream);
-    for (int task = 0; task < spec->task_count; task++)
-        for (int i = 0; i < measure_count(history->model); i++)
-            write_heading(stream, MEASURES[i], spec->tasks[task].name);
+    for (int task = 0; task < model->spec.task_count; task++) {
+        const Objective *objective = model->objectives[task];
+        const char *name = model->spec.tasks[task].name;
+        write_heading(stream, "", "loss", name);
+        write_heading(stream, "", model_main_figure(model, task)->key, name);
+        for (int i = 0; i < objective->figure_count; i++)
+            write_heading(stream, "validation_", objective->kind->figures[i].key, name);
+    }
     fputs(",format\n", stream);
     for (size_t i = 0; i < json_array_size(history->rows); i++)
         fprintf(stream, "%s,%d\n", json_string_value(json_array_get(history->rows, i)), RUN_FORMAT);
@@ -75,6 +117,7 @@ static bool write_rows(Context *, FILE *stream, const void *content) {
 bool history_write(const Run *run, const TrainingState *state) {
     SCOPED_ARENA(scratch, run->arena->context);
     const char *path = run_path(&scratch, run, HISTORY_FILE);
-    return path &&
-           file_write(scratch.context, path, write_rows, &(History){run->model, state->history});
+    TRY(path);
+    const History history = {.model = run->model, .rows = state->history};
+    return file_write(scratch.context, path, write_rows, &history);
 }

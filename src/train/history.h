@@ -9,4 +9,11 @@
                                    double epoch, TrainingState *state);
 [[nodiscard]] bool history_write(const Run *run, const TrainingState *state);
 
+// Where a task's numbers are in a row, counted from the epoch's column.
+typedef struct {
+    int loss, training, validation; // the last two hold its main figure
+} HistoryColumns;
+
+HistoryColumns history_columns(const Model *model, int task);
+
 #endif

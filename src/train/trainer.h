@@ -1,10 +1,13 @@
-// The one trainer, for every family of model.
+// A training from spec to stored run: it takes the folder, starts or resumes the loop, and scores.
 #ifndef ONN_TRAIN_TRAINER_H
 #define ONN_TRAIN_TRAINER_H
 
+#include "study/results.h"
 #include "train/claim.h"
 
-// Trains into `folder`, and returns the test scores and the speed.
+[[nodiscard]] bool train_run(Arena *arena, const Spec *spec, const char *folder, StartMode mode,
+                             TrainingResult *result);
+// The same, with the result as JSON.
 [[nodiscard]] json_t *train(Arena *arena, const Spec *spec, const char *folder, StartMode mode);
 
 #endif
