@@ -63,7 +63,7 @@ static int on_progress(void *user, const char *activity, int64_t done, int64_t t
 }
 
 void meter_attach(Meter *meter, onn_context *context, bool quiet, bool leads) {
-    *meter = (Meter){quiet, .terminal = isatty(STDERR_FILENO)};
+    *meter = (Meter){.quiet = quiet, .terminal = isatty(STDERR_FILENO)};
     const struct sigaction action = {.sa_handler = on_signal,
                                      .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, nullptr);

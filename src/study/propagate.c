@@ -96,9 +96,11 @@ bool propagator_apply_checked(Propagator *propagator, int count, const float com
                               float complex *out) {
     Context *context = propagator->arena->context;
     const int *size = propagator->gap.size;
-    TRY(count < 1 ||
-        array_check_finite(context, &(Array){TYPE_C64, 3, {count, size[0], size[1]}, (void *)in}));
-    return propagator_apply(propagator, false, count, in, out) &&
-           (array_check_finite(context, &(Array){TYPE_C64, 3, {count, size[0], size[1]}, out}) ||
-            REFUSE(context, "the field overflows single precision; scale it down"));
+    Array fields = {
+        .type = TYPE_C64, .rank = 3, .shape = {count, size[0], size[1]}, .data = (void *)in};
+    TRY(count < 1 || array_check_finite(context, &fields));
+    TRY(propagator_apply(propagator, false, count, in, out));
+    fields.data = out;
+    return array_check_finite(context, &fields) ||
+           REFUSE(context, "the field overflows single precision; scale it down");
 }
