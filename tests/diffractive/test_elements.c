@@ -174,7 +174,7 @@ TEST(the_gpu_engine_matches_the_reference) {
 }
 
 // <w, A x> = <A* w, x>
-TEST(every_element_has_its_adjoint) {
+TEST(the_adjoint_holds_for_every_element) {
     Context context;
     assert_true(context_init(&context));
     context.threads = 1;
@@ -229,7 +229,7 @@ static void check_pose(int index, Trial *trial, int element, PoseField field, do
 }
 
 // Each pose is set on the one simulator, which is never built again.
-TEST(phases_and_poses_match_finite_differences) {
+TEST(the_gradients_match_finite_differences) {
     Context context;
     assert_true(context_init(&context));
     context.threads = 1;
@@ -276,8 +276,8 @@ int main() {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_match_the_reference),
         cmocka_unit_test(the_gpu_engine_matches_the_reference),
-        cmocka_unit_test(every_element_has_its_adjoint),
-        cmocka_unit_test(phases_and_poses_match_finite_differences),
+        cmocka_unit_test(the_adjoint_holds_for_every_element),
+        cmocka_unit_test(the_gradients_match_finite_differences),
         cmocka_unit_test(the_paths_take_every_element_and_form),
     };
     cmocka_set_skip_filter(getenv("OPTONN_SKIP_TESTS"));
