@@ -5,9 +5,12 @@
 
 #include <math.h>
 
-static double largest_change(const Scores *first, const Scores *second) {
+// Figures of different kinds cannot be compared.
+static double largest_change(const Model *model, const Scores *first, const Scores *second) {
     double largest = 0;
     for (int i = 0; i < first->count; i++) {
+        if (model_main_figure(model, i) != model_main_figure(model, 0))
+            continue;
         const double change =
             score_main(first->tasks[i].score) - score_main(second->tasks[i].score);
         largest = fmax(largest, fabs(change));
@@ -15,14 +18,15 @@ static double largest_change(const Scores *first, const Scores *second) {
     return largest;
 }
 
-static void find_convergence(const Fidelity *truth, Audit *audit) {
+static void find_convergence(const Model *model, Audit *audit) {
+    const Fidelity *truth = &model->true_fidelity;
     for (int i = 1; i < audit->row_count; i++) {
         const Scores *coarse = &audit->rows[i - 1], *fine = &audit->rows[i];
         if (!fidelities_match(&coarse->fidelity, truth) || fine->fidelity.kind != truth->kind)
             continue;
         audit->has_convergence = true;
         audit->finer = fine->fidelity;
-        audit->largest_change = largest_change(coarse, fine);
+        audit->largest_change = largest_change(model, coarse, fine);
     }
 }
 
@@ -38,6 +42,6 @@ bool audit_measure(Study *study, bool thorough, Audit *audit) {
         else if (cache_find_measurement(study, fidelity, &cached))
             audit->rows[audit->row_count++] = cached.scores;
     }
-    find_convergence(&model->true_fidelity, audit);
+    find_convergence(model, audit);
     return true;
 }

@@ -9,7 +9,7 @@ typedef struct {
     int row_count;
     Scores rows[MAX_FIDELITIES];
     // Where the true fidelity was also scored with more oversampling: that one, and the most that
-    // any task's main figure moved.
+    // the first task's main figure moved, in any task that has it.
     bool has_convergence;
     Fidelity finer;
     double largest_change;

@@ -37,7 +37,7 @@ bool checkpoint_write(const Run *run, TrainingState *state) {
         .count = TENSOR_COUNT, .tensors = tensors, .metadata = run_metadata(&scratch)};
     const char *path = run_path(&scratch, run, CHECKPOINT_FILE);
     const char *history = arena_adopt(&scratch, json_dumps(state->history, JSON_COMPACT), free);
-    const char *origin = arena_adopt(&scratch, json_dumps(state->origin, JSON_COMPACT), free);
+    const char *origin = origin_to_text(&scratch, &state->origin);
     TRY(path && history && origin && file.metadata);
     const char *checksum = checksum_text(&scratch, &file, history);
     TRY(checksum);
@@ -62,9 +62,7 @@ static bool take_state(Arena *scratch, Run *run, const TensorFile *stored, Train
                 : nullptr;
     if (!checksum || !found || strcmp(checksum, found) != 0)
         return REFUSE(context, "the data does not match its checksum");
-    const char *origin = safetensors_text(stored, "origin");
-    TRY((state->origin = json_hold(run->arena, json_loads(origin ? origin : "{}", 0, nullptr))) ||
-        REFUSE(context, "its record of the spec is not JSON"));
+    TRY(origin_from_text(run->arena, safetensors_text(stored, "origin"), &state->origin));
     return (state->history = json_hold(run->arena, json_loads(history, 0, nullptr)));
 }
 

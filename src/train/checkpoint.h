@@ -2,7 +2,7 @@
 #ifndef ONN_TRAIN_CHECKPOINT_H
 #define ONN_TRAIN_CHECKPOINT_H
 
-#include "run/run.h"
+#include "train/origin.h"
 
 typedef struct {
     int64_t step;           // steps done
@@ -17,9 +17,7 @@ typedef struct {
     float *mean, *mean_square;
     Tally tallies[MAX_TASKS]; // since the last row of the history
     json_t *history;          // lines of history.csv
-    // What training follows beside its samples: the spec's `keys`, and checksums of the `inputs`
-    // and of the model that it started `from`. Empty in a checkpoint of format 1.
-    json_t *origin;
+    Origin origin;
 } TrainingState;
 
 // Both include the model's own state.

@@ -4,7 +4,6 @@
 #include "base/numeric.h"
 #include "base/ranks.h"
 #include "train/history.h"
-#include "train/origin.h"
 
 #include <omp.h>
 #include <string.h>
@@ -203,6 +202,6 @@ bool loop_prepare(Arena *arena, Trainer *trainer) {
     TRY(trainer->gradient = NEW(arena, float, model->parameter_count + TOTALS));
     TRY(state->mean = NEW(arena, float, model->parameter_count));
     TRY(state->mean_square = NEW(arena, float, model->parameter_count));
-    TRY(state->origin = origin_describe(arena, model));
+    TRY(origin_find(arena, model, &state->origin));
     return (state->history = json_hold(arena, json_array()));
 }

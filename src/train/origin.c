@@ -2,6 +2,7 @@
 
 #include "spec/describe.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <zlib.h>
 
@@ -27,34 +28,49 @@ static uint32_t names_checksum(const Model *model) {
     return checksum;
 }
 
-json_t *origin_describe(Arena *arena, const Model *model) {
+bool origin_find(Arena *arena, const Model *model, Origin *origin) {
     const Spec *spec = &model->spec;
-    json_t *keys = spec_describe(arena, spec);
     const char *earlier = path_in(arena, spec->train.from, MODEL_FILE);
-    TRY(keys && earlier);
-    uint32_t inputs = names_checksum(model), from = 0;
-    TRY(!*spec->control.gammas || file_checksum(arena->context, spec->control.gammas, &inputs));
+    TRY(earlier);
+    *origin = (Origin){.known = true, .inputs = names_checksum(model)};
+    TRY(origin->keys = spec_describe(arena, spec));
+    if (*spec->control.gammas)
+        TRY(file_checksum(arena->context, spec->control.gammas, &origin->inputs));
     // A run that has started no longer needs the earlier one.
-    TRY(!*spec->train.from || !path_exists(earlier) ||
-        file_checksum(arena->context, earlier, &from));
-    return json_hold(arena, json_pack("{s:O, s:I, s:I}", "keys", keys, "inputs", (json_int_t)inputs,
-                                      "from", (json_int_t)from));
+    if (*spec->train.from && path_exists(earlier))
+        TRY(file_checksum(arena->context, earlier, &origin->from));
+    return true;
 }
 
-static bool agree(const json_t *stored, const json_t *wanted, const char *key) {
-    return json_number_at(stored, key) == json_number_at(wanted, key);
+const char *origin_to_text(Arena *arena, const Origin *origin) {
+    if (!origin->known)
+        return "{}";
+    const json_t *object =
+        json_hold(arena, json_pack("{s:O*, s:I, s:I}", "keys", origin->keys, "inputs",
+                                   (json_int_t)origin->inputs, "from", (json_int_t)origin->from));
+    TRY(object);
+    return arena_adopt(arena, json_dumps(object, JSON_COMPACT), free);
 }
 
-bool origin_check(Context *context, json_t *stored, json_t *wanted, StartMode mode) {
-    json_t *keys = json_object_get(wanted, "keys");
-    TRY(check_same_keys(context, json_object_get(stored, "keys"), keys) ||
+bool origin_from_text(Arena *arena, const char *text, Origin *origin) {
+    const json_t *object = json_hold(arena, json_loads(text ? text : "{}", 0, nullptr));
+    if (!object)
+        return REFUSE(arena->context, "its record of the spec is not JSON");
+    *origin = (Origin){.known = json_object_size(object) > 0,
+                       .keys = json_object_get(object, "keys"),
+                       .inputs = (uint32_t)json_integer_value(json_object_get(object, "inputs")),
+                       .from = (uint32_t)json_integer_value(json_object_get(object, "from"))};
+    return true;
+}
+
+bool origin_check(Context *context, const Origin *stored, const Origin *wanted, StartMode mode) {
+    TRY(check_same_keys(context, stored->keys, wanted->keys) ||
         BLAME(context, "its checkpoint was made with another spec"));
-    const char *gammas = json_text_at(keys, "control.gammas");
-    const bool unknown = json_object_size(stored) == 0;
-    if (unknown ? mode == START_REUSE && *gammas && strcmp(gammas, "none") != 0
-                : !agree(stored, wanted, "inputs"))
+    const char *gammas = json_text_at(wanted->keys, "control.gammas");
+    if (stored->known ? stored->inputs != wanted->inputs
+                      : mode == START_REUSE && *gammas && strcmp(gammas, "none") != 0)
         return REFUSE(context, "its checkpoint was made with other data: other names of classes or "
                                "columns, or another table in control.gammas");
-    return mode != START_REUSE || agree(stored, wanted, "from") ||
+    return mode != START_REUSE || stored->from == wanted->from ||
            REFUSE(context, "the run that train.from names has changed");
 }

@@ -8,7 +8,6 @@
 #include "study/measure.h"
 #include "study/result_json.h"
 #include "train/loop.h"
-#include "train/origin.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -18,9 +17,9 @@
 static bool read_checkpoint(Trainer *trainer, StartMode mode) {
     Context *context = trainer->run.model->context;
     const Counters now = trainer->state.counters, *then = &trainer->state.counters;
-    json_t *origin = trainer->state.origin;
+    const Origin origin = trainer->state.origin;
     TRY(checkpoint_read(&trainer->run, &trainer->state));
-    TRY(origin_check(context, trainer->state.origin, origin, mode) ||
+    TRY(origin_check(context, &trainer->state.origin, &origin, mode) ||
         BLAME(context, "cannot resume %s", trainer->run.folder));
     if (then->data_checksum != now.data_checksum || then->step < 0 ||
         then->step > trainer->total_steps)
@@ -143,7 +142,7 @@ static bool agree_on_arguments(Context *context, const Spec *spec, const char *f
 static bool agree_on_data(Context *context, const Trainer *trainer) {
     if (!context->ranks)
         return true;
-    uint32_t checksum = (uint32_t)json_number_at(trainer->state.origin, "inputs");
+    uint32_t checksum = trainer->state.origin.inputs;
     for (int task = 0; task < trainer->run.model->spec.task_count; task++)
         checksum = samples_checksum(&trainer->splits[task].test, checksum);
     char text[64];
