@@ -3,15 +3,11 @@
 #ifndef ONN_BACKEND_INPUTS_H
 #define ONN_BACKEND_INPUTS_H
 
+#include "base/nearest.h"
+
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#ifdef __CUDACC__
-#define ELEMENT static __device__ __forceinline__
-#else
-#define ELEMENT static inline
-#endif
 
 typedef struct __attribute__((aligned(8))) {
     float re, im;
@@ -54,11 +50,6 @@ ELEMENT Pair input_encode(Encoding encoding, float value) {
     if (encoding == ENCODING_PHASE)
         return pair_of(cosf(half_turn * value), sinf(half_turn * value));
     return pair_of(encoding == ENCODING_INTENSITY ? sqrtf(value) : value, 0);
-}
-
-// floor((index + 0.5) * from / to), exactly.
-ELEMENT int nearest_neighbour(int index, int from, int to) {
-    return from == to ? index : (int)((2 * (int64_t)index + 1) * from / (2 * (int64_t)to));
 }
 
 // An input larger than it is shown has only these values left along an axis.

@@ -1,6 +1,7 @@
 #include "data/resize.h"
 
 #include "base/memory.h"
+#include "base/nearest.h"
 #include "base/numeric.h"
 
 #include <cblas.h>
@@ -31,13 +32,14 @@ typedef struct {
 
 static bool resizer_create(Arena *arena, const Images *images, const int size[2], int threads,
                            Resizer *resizer) {
-    *resizer = (Resizer){
-        images, {size[0], size[1]}, .each = image_area(images) + (size_t)size[0] * images->size[1]};
+    *resizer = (Resizer){.images = images,
+                         .size = {size[0], size[1]},
+                         .each = image_area(images) + (size_t)size[0] * images->size[1]};
     if (size[0] == images->size[0] && size[1] == images->size[1])
         return true;
-    return (resizer->down = resize_matrix(arena, images->size[0], size[0])) &&
-           (resizer->across = resize_matrix(arena, images->size[1], size[1])) &&
-           (resizer->buffers = NEW(arena, float, threads * resizer->each));
+    TRY(resizer->down = resize_matrix(arena, images->size[0], size[0]));
+    TRY(resizer->across = resize_matrix(arena, images->size[1], size[1]));
+    return (resizer->buffers = NEW(arena, float, threads * resizer->each));
 }
 
 static void resize(const Resizer *resizer, int thread, int index, float *values) {
@@ -58,8 +60,8 @@ bool image_resize(Context *context, const Images *images, const int size[2], boo
     for (int row = 0; nearest && row < size[0]; row++)
         for (int column = 0; column < size[1]; column++) {
             const size_t at =
-                (size_t)nearest_pixel(row, images->size[0], size[0]) * images->size[1] +
-                nearest_pixel(column, images->size[1], size[1]);
+                (size_t)nearest_neighbour(row, images->size[0], size[0]) * images->size[1] +
+                nearest_neighbour(column, images->size[1], size[1]);
             *values++ = images->bytes ? (float)images->bytes[at] / 255 : images->values[at];
         }
     if (nearest)
@@ -85,7 +87,8 @@ bool samples_resize(Arena *arena, Samples *samples, int side) {
     float *values = NEW(arena, float, samples->count *area);
     int *labels = NEW(arena, int, samples->count);
     Resizer resizer;
-    TRY(values && labels && resizer_create(&scratch, images, size, threads, &resizer));
+    TRY(values && labels);
+    TRY(resizer_create(&scratch, images, size, threads, &resizer));
 #pragma omp parallel for num_threads(threads) if (samples->count > 64)
     for (int i = 0; i < samples->count; i++) {
         resize(&resizer, omp_get_thread_num(), sample_image(samples, i), values + i * area);
