@@ -2,7 +2,6 @@
 
 #include "backend/cpu/kernel_set.h"
 
-#include <cblas.h>
 #include <lapacke.h>
 
 static double job_cost(const BlockJob *job) {
@@ -35,7 +34,7 @@ static bool share_jobs(Arena *arena, Blocks *blocks) {
 }
 
 bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
-    *blocks = (Blocks){chip, .kernels = kernel_set(arena->context)->mesh};
+    *blocks = (Blocks){.chip = chip, .kernels = kernel_set(arena->context)->mesh};
     const int lanes = blocks->kernels->lanes;
     for (int layer = 0; layer < chip->layer_count; layer++)
         blocks->count += divide_up(chip->layers[layer].block_count, lanes);
@@ -44,13 +43,16 @@ bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index];
         const size_t each = mesh_kept_size(&layer->layout) * lanes;
-        float *kept = NEW(arena, float, each *divide_up(layer->block_count, lanes));
-        TRY(kept);
-        for (int first = 0; first < layer->block_count; first += lanes, kept += each)
-            *job++ = (BlockJob){
-                index,
-                {&layer->layout, layer->block_columns, layer->block_count, first, .kept = kept},
-                chip_arrays(chip, index, chip->base.state)};
+        float *cached = NEW(arena, float, each *divide_up(layer->block_count, lanes));
+        TRY(cached);
+        for (int first = 0; first < layer->block_count; first += lanes, cached += each)
+            *job++ = (BlockJob){.layer = index,
+                                .group = {.layout = &layer->layout,
+                                          .block_columns = layer->block_columns,
+                                          .block_count = layer->block_count,
+                                          .first = first,
+                                          .kept = cached},
+                                .values = chip_arrays(chip, index, chip->base.state)};
     }
     return share_jobs(arena, blocks);
 }
@@ -62,25 +64,16 @@ void blocks_each(const Blocks *blocks, BlockTask *task, void *user) {
             task(blocks, job, user);
 }
 
-float chip_gain_step(const Chip *chip, int layer) {
-    const int bits = chip->base.spec.control.gain_bits;
-    if (bits == 0)
-        return 0;
-    const float *gains = chip_section(chip, layer, SECTION_GAINS);
-    return fabsf(gains[cblas_isamax((int)chip->layers[layer].size[SECTION_GAINS], gains, 1)]) /
-           (float)((1 << bits) - 1);
-}
-
 void blocks_draw(Blocks *blocks, RandomKey key, double noise_share) {
     const Chip *chip = blocks->chip;
-    const Spec *spec = &chip->base.spec;
+    const Noise *noise = &chip->noise;
     for (int layer = 0; layer < chip->layer_count; layer++)
-        blocks->draws[layer] = (ChipDraw){random_bits(key, layer),
-                                          (float)(noise_share * spec->noise.gamma),
-                                          (float)(noise_share * spec->noise.crosstalk),
-                                          (float)(noise_share * spec->noise.dead),
-                                          (float)(noise_share * spec->noise.gain),
-                                          chip_gain_step(chip, layer)};
+        blocks->draws[layer] = (ChipDraw){.key = random_bits(key, layer),
+                                          .gamma_spread = (float)(noise_share * noise->gamma),
+                                          .crosstalk = (float)(noise_share * noise->crosstalk),
+                                          .dead_share = (float)(noise_share * noise->dead),
+                                          .gain_spread = (float)(noise_share * noise->gain),
+                                          .gain_step = chip_gain_step(chip, layer)};
 }
 
 void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_noise,
@@ -97,9 +90,9 @@ static void build_with_noise(const Blocks *blocks, int job, void *weights) {
 }
 
 void blocks_build_drawn(Blocks *blocks, int draw, float *weights) {
-    const Model *model = &blocks->chip->base;
-    blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_DEVICE_DRAW, draw), draw > 0);
-#pragma omp parallel num_threads(model->context->threads)
+    const Chip *chip = blocks->chip;
+    blocks_draw(blocks, random_key(chip->seed, RANDOM_DEVICE_DRAW, draw), draw > 0);
+#pragma omp parallel num_threads(chip->base.context->threads)
     blocks_each(blocks, build_with_noise, weights);
 }
 

@@ -24,17 +24,15 @@ typedef void BlockTask(const Blocks *blocks, int job, void *user);
 [[nodiscard]] bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks);
 // Shares the jobs among the threads of a parallel region, all of which must call it.
 void blocks_each(const Blocks *blocks, BlockTask *task, void *user);
-// Draws a chip with `noise_share` of the spec's noise.
+// Draws a chip with `noise_share` of the chip's noise.
 void blocks_draw(Blocks *blocks, RandomKey key, double noise_share);
 // `weights` holds every layer, like the state's first section.
 void blocks_build(const Blocks *blocks, int job, BuildSource source, bool with_noise,
                   float *weights);
 
-// Builds device number `draw` of the spec's noise on all threads; 0 is a perfect one.
+// Builds device number `draw` of the chip's noise on all threads; 0 is a perfect one.
 void blocks_build_drawn(Blocks *blocks, int draw, float *weights);
 
-// The step that a layer's gains are rounded to, or zero.
-float chip_gain_step(const Chip *chip, int layer);
 // Sets factors, gains and phases from the SVD of each block of the weights. With `folded`, the
 // phases lie below pi.
 [[nodiscard]] bool chip_factorise(Chip *chip, bool folded);

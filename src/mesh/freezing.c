@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 void freezing_reset(Chip *chip) {
-    for (size_t i = chip->section_start[SECTION_HELD]; i < chip->section_start[SECTION_HELD + 1];
-         i++)
+    for (size_t i = chip->section_start[SECTION_FROZEN];
+         i < chip->section_start[SECTION_FROZEN + 1]; i++)
         chip->base.state[i] = -1;
 }
 
@@ -23,10 +23,10 @@ void freezing_advance(Chip *chip, double share, float *scratch) {
         const size_t count = chip->layers[layer].size[SECTION_PHASES];
         const size_t wanted = (size_t)ceil(share * (double)count);
         const float *phases = chip_section(chip, layer, SECTION_PHASES);
-        float *held = chip_section(chip, layer, SECTION_HELD);
+        float *frozen = chip_section(chip, layer, SECTION_FROZEN);
         size_t free_count = 0;
         for (size_t i = 0; i < count; i++)
-            if (held[i] < 0)
+            if (frozen[i] < 0)
                 scratch[free_count++] = fabsf(phases[i] - nearest_phase(chip, layer, i));
         if (wanted <= count - free_count)
             continue;
@@ -34,8 +34,8 @@ void freezing_advance(Chip *chip, double share, float *scratch) {
         qsort(scratch, free_count, sizeof *scratch, compare_floats);
         const float limit = scratch[owed - 1];
         for (size_t i = 0; i < count && owed > 0; i++)
-            if (held[i] < 0 && fabsf(phases[i] - nearest_phase(chip, layer, i)) <= limit) {
-                held[i] = nearest_phase(chip, layer, i);
+            if (frozen[i] < 0 && fabsf(phases[i] - nearest_phase(chip, layer, i)) <= limit) {
+                frozen[i] = nearest_phase(chip, layer, i);
                 owed--;
             }
     }
@@ -44,11 +44,11 @@ void freezing_advance(Chip *chip, double share, float *scratch) {
 void freezing_enforce(Chip *chip) {
     const float *top = chip->top_phases;
     float *phases = chip_section(chip, 0, SECTION_PHASES);
-    const float *held = chip_section(chip, 0, SECTION_HELD);
+    const float *frozen = chip_section(chip, 0, SECTION_FROZEN);
     const size_t count = chip->heater_count;
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
-        const float frozen = held[i], value = frozen < 0 ? phases[i] : frozen;
+        const float fixed = frozen[i], value = fixed < 0 ? phases[i] : fixed;
         const float above_zero = value > 0 ? value : 0;
         phases[i] = above_zero < top[i] ? above_zero : top[i];
     }

@@ -6,8 +6,10 @@ bool place_table_open(Arena *arena, const Chip *chip, const char *path, RowKind 
                       PlaceTable *places) {
     const char *const names[] = {"layer", "block_row", "block_col",
                                  kind == ROWS_OF_PORTS ? "wire" : "order", "factor"};
-    *places = (PlaceTable){chip, kind, .seen = NEW(arena, bool, chip->base.parameter_count)};
-    TRY(places->seen && table_read(arena, path, &places->table));
+    *places = (PlaceTable){
+        .chip = chip, .kind = kind, .seen = NEW(arena, bool, chip->base.parameter_count)};
+    TRY(places->seen);
+    TRY(table_read(arena, path, &places->table));
     for (int i = 0; i < COUNT_OF(names) - (kind == ROWS_OF_PORTS); i++)
         TRY(table_require(arena->context, &places->table, names[i], &places->columns[i]));
     return (places->row = table_row_create(arena, &places->table));
@@ -54,8 +56,8 @@ bool gammas_read_file(Chip *chip, const char *path) {
     for (int i = 0; i < places.table.rows; i++) {
         Place place;
         double value;
-        TRY(place_table_row(&places, i, &place) &&
-            table_number(context, places.row, MAX(gamma, v_pi), &value));
+        TRY(place_table_row(&places, i, &place));
+        TRY(table_number(context, places.row, MAX(gamma, v_pi), &value));
         const double found = gamma >= 0 ? value : PI / square(value);
         // Further off than this is a slip of units, or a dead heater that no code can drive.
         if (!(value > 0 && found > chip->heater.gamma / 10 && found < chip->heater.gamma * 10))
@@ -69,10 +71,4 @@ bool gammas_read_file(Chip *chip, const char *path) {
         context_note(context, "%s has %d of %zu heaters; the others keep control.v_pi", path,
                      places.table.rows, chip->heater_count);
     return true;
-}
-
-bool gammas_read(Chip *chip) {
-    const Spec *spec = &chip->base.spec;
-    return !*spec->control.gammas || gammas_read_file(chip, spec->control.gammas) ||
-           (spec_blame(chip->base.context, spec, "control.gammas"), false);
 }

@@ -28,8 +28,7 @@ typedef struct {
 // Loads a row. Refuses a place that the chip lacks, or that an earlier row had.
 [[nodiscard]] bool place_table_row(PlaceTable *places, int index, Place *place);
 
-// Reads the table that control.gammas names, if any.
-[[nodiscard]] bool gammas_read(Chip *chip);
+// Reads a table of each heater's gamma or v_pi. Heaters that it lacks keep their own.
 [[nodiscard]] bool gammas_read_file(Chip *chip, const char *path);
 
 #endif

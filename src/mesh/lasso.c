@@ -11,10 +11,10 @@ void lasso_reset(Chip *chip) {
 }
 
 static double apply_to_layer(Chip *chip, int index, const float *clean, const float *noisy,
-                             bool counts, float *gradient, float *errors) {
+                             float strength, float *gradient, float *errors) {
     const ChipLayer *layer = &chip->layers[index];
     const int n = layer->layout.size;
-    const float weight = counts ? (float)chip->base.spec.train.lasso / (float)n : 0;
+    const float weight = strength / (float)n;
     float *protection = chip_section(chip, index, SECTION_PROTECTION),
           *norms = errors + layer->block_count;
     memset(errors, 0, 2 * sizeof *errors * layer->block_count);
@@ -44,10 +44,10 @@ static double apply_to_layer(Chip *chip, int index, const float *clean, const fl
     return penalty;
 }
 
-double lasso_apply(Chip *chip, const float *clean, const float *noisy, bool counts, float *gradient,
-                   float *scratch) {
+double lasso_apply(Chip *chip, const float *clean, const float *noisy, float strength,
+                   float *gradient, float *scratch) {
     double penalty = 0;
     for (int layer = 0; layer < chip->layer_count; layer++)
-        penalty += apply_to_layer(chip, layer, clean, noisy, counts, gradient, scratch);
+        penalty += apply_to_layer(chip, layer, clean, noisy, strength, gradient, scratch);
     return penalty;
 }

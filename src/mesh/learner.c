@@ -26,6 +26,7 @@ typedef struct {
 } Share;
 
 struct ChipLearner {
+    ChipTraining training;
     Recipe method; // RECIPE_FLOAT in the first stage
     int64_t steps;
     const Splits *data;
@@ -39,23 +40,21 @@ static bool has_own_stage(Recipe method) {
     return method != RECIPE_FLOAT && method != RECIPE_NAIVE;
 }
 
-int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages) {
-    const Spec *spec = &model->spec;
-    const size_t *start = ((const Chip *)model)->section_start;
-    const bool two = has_own_stage(spec->train.method);
-    const int64_t steps = (int64_t)ceil(spec->train.epochs * (double)steps_an_epoch - 1e-9);
+int chip_plan(const Chip *chip, const ChipTraining *training, int64_t steps_an_epoch,
+              TrainingStage *stages) {
+    const size_t *start = chip->section_start;
+    const bool two = has_own_stage(training->method);
+    const int64_t steps = (int64_t)ceil(training->epochs * (double)steps_an_epoch - 1e-9);
     const int64_t float_steps =
-        two ? (int64_t)ceil(spec->train.float_epochs * (double)steps_an_epoch - 1e-9) : steps;
-    stages[STAGE_FLOAT] = (TrainingStage){*spec->train.from ? 0 : float_steps,
-                                          two ? spec->train.float_rate : spec->train.rate,
-                                          0,
+        two ? (int64_t)ceil(training->float_epochs * (double)steps_an_epoch - 1e-9) : steps;
+    stages[STAGE_FLOAT] = (TrainingStage){.steps = training->starts_trained ? 0 : float_steps,
+                                          .first_rate = two ? training->float_rate : training->rate,
                                           .fidelity = chip_fidelity(FIDELITY_FLOAT),
                                           .fresh_optimiser = true,
                                           .parameter_count = start[SECTION_FACTORS]};
-    const Section first = spec->train.method == RECIPE_DIRECT ? SECTION_GAINS : SECTION_FACTORS;
-    stages[STAGE_METHOD] = (TrainingStage){MAX(steps, 1),
-                                           spec->train.rate,
-                                           0,
+    const Section first = training->method == RECIPE_DIRECT ? SECTION_GAINS : SECTION_FACTORS;
+    stages[STAGE_METHOD] = (TrainingStage){.steps = MAX(steps, 1),
+                                           .first_rate = training->rate,
                                            .fidelity = chip_fidelity(FIDELITY_CHIP),
                                            .fresh_optimiser = true,
                                            .first_parameter = start[first],
@@ -63,26 +62,30 @@ int chip_plan(const Model *model, int64_t steps_an_epoch, TrainingStage *stages)
     return two ? 2 : 1;
 }
 
-bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data, bool resumed) {
-    Chip *chip = (Chip *)model;
-    const Spec *spec = &model->spec;
+bool chip_begin_stage(Arena *arena, Chip *chip, const ChipTraining *training, int stage,
+                      const Splits *data, bool resumed) {
+    Model *model = &chip->base;
     ChipLearner *learner = chip->learner = NEW(arena, ChipLearner, 1);
-    TRY(learner && blocks_create(arena, chip, &learner->blocks));
+    TRY(learner);
+    TRY(blocks_create(arena, chip, &learner->blocks));
     TrainingStage stages[2];
-    chip_plan(model, batch_steps_an_epoch(data, spec->task_count, spec->train.batch), stages);
+    chip_plan(chip, training, batch_steps_an_epoch(data, training->task_count, training->batch),
+              stages);
     learner->steps = stages[stage].steps;
-    learner->method = stage == STAGE_FLOAT ? RECIPE_FLOAT : spec->train.method;
+    learner->method = stage == STAGE_FLOAT ? RECIPE_FLOAT : training->method;
+    learner->training = *training;
     learner->data = data;
     const size_t weights = chip_weight_count(chip);
     TRY(learner->weights = stage == STAGE_FLOAT ? model->state : NEW(arena, float, weights));
     TRY(learner->clean_weights = NEW(arena, float, weights));
     TRY(learner->scratch = NEW(arena, float, 2 * weights));
     learner->share_count =
-        MIN(model->context->threads, divide_up(spec->train.batch, LEAST_SAMPLES_A_THREAD));
+        MIN(model->context->threads, divide_up(training->batch, LEAST_SAMPLES_A_THREAD));
     TRY(learner->shares = NEW(arena, Share, learner->share_count));
-    for (Share *share = learner->shares; share < learner->shares + learner->share_count; share++)
-        TRY(tile_create(arena, chip, &share->tile) &&
-            (share->gradient = NEW(arena, float, weights)));
+    for (Share *share = learner->shares; share < learner->shares + learner->share_count; share++) {
+        TRY(tile_create(arena, chip, &share->tile));
+        TRY(share->gradient = NEW(arena, float, weights));
+    }
     if (stage == STAGE_FLOAT || resumed)
         return true;
     freezing_reset(chip);
@@ -90,24 +93,29 @@ bool chip_begin_stage(Model *model, Arena *arena, int stage, const Splits *data,
     TRY(chip_factorise(chip, learner->method == RECIPE_DIRECT));
     for (size_t i = chip->section_start[SECTION_PHASES];
          i < chip->section_start[SECTION_PHASES + 1]; i++)
-        model->state[i] *= (float)spec->train.shrink;
+        model->state[i] *= (float)training->shrink;
     return true;
 }
 
 // Cross-entropy of one sample. Leaves d loss / d outputs, times `weight`.
 static void score_sample(const Model *model, int task, int label, float weight,
-                         const float *outputs, float *slopes, Tally *tally) {
+                         const float *outputs, float *gradient, Tally *tally) {
     const int classes = model->shapes[task].classes, best = model_decide(model, task, outputs);
     float sum = 0;
     // The floor keeps denormal numbers, which are slow, out of the backward pass.
     for (int i = 0; i < classes; i++)
-        sum += slopes[i] = expf(MAX(outputs[i] - outputs[best], -30));
+        sum += gradient[i] = expf(MAX(outputs[i] - outputs[best], -30));
     for (int i = 0; i < model->output_count; i++)
-        slopes[i] = i < classes ? slopes[i] * (weight / sum) : 0;
-    slopes[label] -= weight;
+        gradient[i] = i < classes ? gradient[i] * (weight / sum) : 0;
+    gradient[label] -= weight;
     tally->samples++;
     tally->merit += best == label;
     tally->loss += logf(sum) - (outputs[label] - outputs[best]);
+}
+
+static double sample_weight(const ChipLearner *learner, const Step *step, int task) {
+    const ChipTraining *training = &learner->training;
+    return step_sample_weight(step, training->tasks[task].weight, training->task_count);
 }
 
 static void learn_share(const Chip *chip, const Step *step, int index) {
@@ -120,7 +128,7 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
         step->first + (int)share_start(step->end - step->first, index, learner->share_count);
     const int end =
         step->first + (int)share_start(step->end - step->first, index + 1, learner->share_count);
-    const RandomKey key = random_key(model->spec.train.seed, RANDOM_SAMPLE_CHANCES, step->index);
+    const RandomKey key = random_key(chip->seed, RANDOM_SAMPLE_CHANCES, step->index);
     memset(share->tallies, 0, sizeof share->tallies);
     if (start == end)
         memset(share->gradient, 0, chip_weight_count(chip) * sizeof(float));
@@ -130,7 +138,7 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
         int labels[TILE_SAMPLES];
         for (int i = 0; i < count; i++) {
             const Samples *samples = &learner->data[picks[i].task].train;
-            const double jitter = model->spec.tasks[picks[i].task].jitter;
+            const double jitter = learner->training.tasks[picks[i].task].jitter;
             const uint64_t slot = (uint64_t)first + i;
             image_copy_moved(&samples->images, picks[i].sample,
                              (float)random_between(key, 2 * slot, -jitter, jitter),
@@ -141,10 +149,9 @@ static void learn_share(const Chip *chip, const Step *step, int index) {
         tile_forward(chip, learner->weights, tile->values[0], count, tile);
         for (int i = 0; i < count; i++)
             score_sample(model, picks[i].task, labels[i],
-                         (float)step_sample_weight(step, model->spec.tasks[picks[i].task].weight,
-                                                   model->spec.task_count),
+                         (float)sample_weight(learner, step, picks[i].task),
                          tile->values[chip->layer_count] + i * outputs,
-                         tile->slopes[0] + i * outputs, &share->tallies[picks[i].task]);
+                         tile->gradients[0] + i * outputs, &share->tallies[picks[i].task]);
         tile_backward(chip, learner->weights, count, tile, first > start, share->gradient);
     }
 }
@@ -154,7 +161,7 @@ static double noise_share(const Chip *chip, const Step *step) {
     if (learner->method != RECIPE_ROQ_PGL)
         return learner->method == RECIPE_DIRECT || learner->method == RECIPE_ROQ;
     const int64_t stage = step->in_stage * COOLING_STAGES / learner->steps;
-    return 1 - (1 - chip->base.spec.train.cooling) * (double)stage / (COOLING_STAGES - 1);
+    return 1 - (1 - learner->training.cooling) * (double)stage / (COOLING_STAGES - 1);
 }
 
 static void build_for_step(const Blocks *blocks, int job, void *user) {
@@ -192,7 +199,7 @@ bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *talli
     Blocks *blocks = &learner->blocks;
     const bool of_blocks = learner->method != RECIPE_FLOAT;
     *loss = 0;
-    blocks_draw(blocks, random_key(model->spec.train.seed, RANDOM_TRAINING_NOISE, step->index),
+    blocks_draw(blocks, random_key(chip->seed, RANDOM_TRAINING_NOISE, step->index),
                 noise_share(chip, step));
 #pragma omp parallel num_threads(model->context->threads)
     {
@@ -206,21 +213,20 @@ bool chip_gradient(Model *model, const Step *step, float *gradient, Tally *talli
             sum_shares(learner, chip_weight_count(chip), part, gradient);
         if (learner->method == RECIPE_ROQ_PGL) {
 #pragma omp single
-            *loss = lasso_apply(chip, learner->clean_weights, learner->weights, step_leads(step),
-                                gradient, learner->scratch);
+            *loss = lasso_apply(chip, learner->clean_weights, learner->weights,
+                                step_leads(step) ? (float)learner->training.lasso : 0, gradient,
+                                learner->scratch);
         }
         if (of_blocks)
             blocks_each(blocks, find_block_gradient, gradient);
     }
     for (const Share *share = learner->shares; share < learner->shares + learner->share_count;
          share++)
-        for (int task = 0; task < model->spec.task_count; task++) {
+        for (int task = 0; task < learner->training.task_count; task++) {
             tallies[task].samples += share->tallies[task].samples;
             tallies[task].merit += share->tallies[task].merit;
             tallies[task].loss += share->tallies[task].loss;
-            *loss +=
-                step_sample_weight(step, model->spec.tasks[task].weight, model->spec.task_count) *
-                share->tallies[task].loss;
+            *loss += sample_weight(learner, step, task) * share->tallies[task].loss;
         }
     return true;
 }
@@ -264,13 +270,11 @@ void chip_after_update(Model *model, const Step *step) {
     blocks_each(&learner->blocks, project_factors, &snaps);
 }
 
-bool chip_finish(Model *model) {
-    Chip *chip = (Chip *)model;
-    const Recipe method = model->spec.train.method;
-    SCOPED_ARENA(scratch, model->context);
+bool chip_finish(Chip *chip, Recipe method) {
+    SCOPED_ARENA(scratch, chip->base.context);
     Blocks blocks;
-    TRY(blocks_create(&scratch, chip, &blocks) &&
-        (has_own_stage(method) || chip_factorise(chip, false)));
+    TRY(blocks_create(&scratch, chip, &blocks));
+    TRY(has_own_stage(method) || chip_factorise(chip, false));
     // The other methods end on the grid, with the very codes that their last step was scored on.
     for (int job = 0; method == RECIPE_NAIVE && job < blocks.count; job++)
         blocks.kernels->decompose(&blocks.jobs[job].group, &blocks.jobs[job].values, &chip->heater);

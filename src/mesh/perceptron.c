@@ -16,7 +16,7 @@ bool tile_create(Arena *arena, const Chip *chip, Tile *tile) {
                 NEW(arena, float, (size_t)TILE_SAMPLES * chip->layers[layer].outputs));
     }
     for (int i = 0; i < 2; i++)
-        TRY(tile->slopes[i] = NEW(arena, float, (size_t)TILE_SAMPLES *widest));
+        TRY(tile->gradients[i] = NEW(arena, float, (size_t)TILE_SAMPLES *widest));
     return true;
 }
 
@@ -41,36 +41,36 @@ void tile_backward(const Chip *chip, const float *weights, int count, Tile *tile
     for (int index = chip->layer_count - 1, side = 0;; index--, side = !side) {
         const ChipLayer *layer = &chip->layers[index];
         const size_t start = layer->start[SECTION_WEIGHTS];
-        const float *inputs = tile->values[index], *slopes = tile->slopes[side];
+        const float *inputs = tile->values[index], *output_gradient = tile->gradients[side];
         cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, layer->outputs, layer->inputs, count,
-                    1, slopes, layer->outputs, inputs, layer->inputs, add, gradient + start,
-                    layer->stride);
+                    1, output_gradient, layer->outputs, inputs, layer->inputs, add,
+                    gradient + start, layer->stride);
         if (index == 0)
             return;
-        float *earlier = tile->slopes[!side];
+        float *earlier = tile->gradients[!side];
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, count, layer->inputs, layer->outputs,
-                    1, slopes, layer->outputs, weights + start, layer->stride, 0, earlier,
+                    1, output_gradient, layer->outputs, weights + start, layer->stride, 0, earlier,
                     layer->inputs);
         const int size = count * layer->inputs;
 #pragma omp simd
         for (int i = 0; i < size; i++) {
-            const float slope = earlier[i];
-            earlier[i] = inputs[i] > 0 ? slope : 0;
+            const float passed = earlier[i];
+            earlier[i] = inputs[i] > 0 ? passed : 0;
         }
     }
 }
 
 bool chip_prepare(const Model *model, Arena *arena, Samples *samples) {
-    const Scaling scaling = ((const Chip *)model)->scaling;
+    const Chip *chip = (const Chip *)model;
+    const Scaling scaling = chip->scaling;
     if (scaling.scales &&
         samples->images.size[1] == model_features(model)) // so without its bias yet
         return scaling_apply(arena, scaling, samples);
-    return samples_resize(arena, samples, model->spec.input.size);
+    return samples_resize(arena, samples, chip->image_side);
 }
 
 static bool round_to_other_dac(Arena *arena, const Chip *chip, Blocks *blocks) {
-    const Spec *spec = &chip->base.spec;
-    const Heater other = heater_of(spec->noise.bits, spec->control.v_max, spec->control.v_pi);
+    const Heater other = heater_of(chip->noise.bits, chip->control.v_max, chip->control.v_pi);
     const float *trained = chip_section(chip, 0, SECTION_PHASES);
     float *phases = NEW(arena, float, chip->heater_count);
     TRY(phases);
@@ -88,8 +88,10 @@ static const float *weights_in_fidelity(Arena *arena, const Chip *chip, const Fi
         return chip->base.state;
     Blocks blocks;
     float *weights = NEW(arena, float, chip_weight_count(chip));
-    TRY(weights && blocks_create(arena, chip, &blocks));
-    TRY(!fidelity->draw || !chip->base.spec.noise.bits || round_to_other_dac(arena, chip, &blocks));
+    TRY(weights);
+    TRY(blocks_create(arena, chip, &blocks));
+    if (fidelity->draw && chip->noise.bits)
+        TRY(round_to_other_dac(arena, chip, &blocks));
     blocks_build_drawn(&blocks, fidelity->draw, weights);
     return weights;
 }

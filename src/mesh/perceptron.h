@@ -10,13 +10,13 @@ enum { TILE_SAMPLES = 128 };
 // [samples][width].
 typedef struct {
     float *values[MAX_LAYERS + 1];
-    float *slopes[2];
+    float *gradients[2];
 } Tile;
 
 [[nodiscard]] bool tile_create(Arena *arena, const Chip *chip, Tile *tile);
 void tile_forward(const Chip *chip, const float *weights, const float *inputs, int count,
                   Tile *tile);
-// After `tile_forward` on values[0], with d loss / d outputs in slopes[0]. Sets `gradient`, or
+// After `tile_forward` on values[0], with d loss / d outputs in gradients[0]. Sets `gradient`, or
 // adds to it.
 void tile_backward(const Chip *chip, const float *weights, int count, Tile *tile, bool add,
                    float *gradient);

@@ -2,7 +2,7 @@
 
 #include "base/ranks.h"
 #include "diffractive/network.h"
-#include "mesh/chip.h"
+#include "mesh/network.h"
 #include "run/own_files.h"
 #include "run/replacement.h"
 #include "spec/paths.h"
@@ -13,8 +13,8 @@
 #include <zlib.h>
 
 Model *model_create(Arena *arena, const Spec *spec, const TaskShape *shapes, bool training) {
-    return (spec->family == FAMILY_MESH ? chip_create : diffractive_create)(arena, spec, shapes,
-                                                                            training);
+    return (spec->family == FAMILY_MESH ? mesh_network_create
+                                        : diffractive_create)(arena, spec, shapes, training);
 }
 
 Model *model_derive(Arena *arena, const Model *trained, const Spec *spec) {
@@ -58,8 +58,8 @@ static bool take_tensors(Run *run, const TensorFile *stored) {
     Model *model = run->model;
     SCOPED_ARENA(scratch, model->context);
     TensorFile wanted = {};
-    TRY(run_check_metadata(model->context, stored) &&
-        model->ops->tensors(model, &scratch, &wanted));
+    TRY(run_check_metadata(model->context, stored));
+    TRY(model->ops->tensors(model, &scratch, &wanted));
     for (int i = 0; i < wanted.count; i++)
         TRY(safetensors_take(model->context, stored, &wanted.tensors[i]));
     // A tool that edits the tensors writes its own header. Under ours, a change is damage.
@@ -221,7 +221,7 @@ bool run_store_model(Run *run) {
     return !leads || json_write(model->context, record_path, run->record);
 }
 
-// With the paths that spec.yaml states, so that results stay kept when the project moves.
+// With the paths that spec.yaml states, so that stored results hold when the project moves.
 static const char *result_key(Arena *arena, const Run *run, const char *name) {
     Spec *spec = NEW(arena, Spec, 1);
     TRY(spec);
@@ -263,9 +263,9 @@ bool run_keep(Run *run, const char *name, json_t *result) {
     const char *key = result_key(&scratch, run, name);
     TRY(key);
     json_object_set(json_object_get(run->record, "results"), key, result);
-    // The result stands even where it cannot be kept, as in a read-only run.
+    // The result stands even where it cannot be stored, as in a read-only run.
     if (rank_leads(context) && !write_result(run, key, result))
-        context_note(context, "the result was not kept: %s", context->message);
+        context_note(context, "the result was not stored: %s", context->message);
     return true;
 }
 

@@ -147,10 +147,11 @@ static void check_gradient(Arena *arena, Chip *chip) {
     for (int i = 0; i < COUNT_OF(pixels); i++)
         pixels[i] = (float)random_uniform(2, i);
     for (int i = 0; i < SAMPLES; i++)
-        picks[i] = (Pick){0, i};
-    const Splits data = {.train =
-                             samples_of((Images){SAMPLES, {SIDE, SIDE}, .values = pixels}, LABELS)};
-    const Step step = {7, 0, SAMPLES, picks, 0, SAMPLES};
+        picks[i] = (Pick){.sample = i};
+    const Splits data = {
+        .train =
+            samples_of((Images){.count = SAMPLES, .size = {SIDE, SIDE}, .values = pixels}, LABELS)};
+    const Step step = {.index = 7, .count = SAMPLES, .picks = picks, .end = SAMPLES};
     const int stage = model->spec.train.method != RECIPE_FLOAT;
     TrainingStage stages[MAX_TRAINING_STAGES];
 
@@ -171,10 +172,10 @@ static void check_gradient(Arena *arena, Chip *chip) {
                 gradient[i];
         }
         model->state[i] = start;
-        // Where a ReLU's kink lies on one side, the other side is the true slope.
+        // Where a ReLU's kink lies on one side, the other side is the true gradient.
         REQUIRE(
             fmin(fabs(errors[0] + errors[1]) / 2, fmin(fabs(errors[0]), fabs(errors[1]))) < 5e-4,
-            "parameter %zu: slope %g is off by %g and %g", i, gradient[i], errors[0], errors[1]);
+            "parameter %zu: gradient %g is off by %g and %g", i, gradient[i], errors[0], errors[1]);
     }
 }
 
@@ -187,10 +188,10 @@ TEST(gradients_match_finite_differences) {
 }
 
 // With 2x2 blocks each factor is one rotation, so its actual phase can be read back.
-static double *drawn_phases(Arena *arena, Chip *chip, const char *noise) {
+static double *drawn_phases(Arena *arena, Chip *chip, Noise noise) {
     Blocks blocks;
-    assert_true(spec_set(arena->context, &chip->base.spec, "noise", noise, false) &&
-                blocks_create(arena, chip, &blocks));
+    chip->noise = noise;
+    assert_true(blocks_create(arena, chip, &blocks));
     const BlockArrays arrays = chip_arrays(chip, 0, chip->base.state);
     const size_t count = (size_t)chip->layers[0].block_count;
     for (size_t i = 0; i < 4 * count; i++)
@@ -211,7 +212,7 @@ static void check_noise(Arena *arena, Chip *chip) {
     if (chip->layers[0].layout.size != 2)
         return;
     const int count = chip->layers[0].block_count;
-    const double *phases = drawn_phases(arena, chip, "{gamma: 0.005}"),
+    const double *phases = drawn_phases(arena, chip, (Noise){.gamma = 0.005}),
                  spread = 0.005 / chip->heater.gamma;
     double mean = 0, variance = 0, with_v = 0, with_next = 0, dead = 0;
     for (int i = 0; i < count; i++) {
@@ -223,7 +224,7 @@ static void check_noise(Arena *arena, Chip *chip) {
     }
     assert_true(fabs(mean) < 0.05 && fabs(variance - 1) < 0.07 && fabs(with_v) < 0.05 &&
                 fabs(with_next) < 0.05);
-    phases = drawn_phases(arena, chip, "{gamma: 0, dead: 0.2}");
+    phases = drawn_phases(arena, chip, (Noise){.dead = 0.2});
     for (int i = 0; i < 2 * count; i++)
         dead += (phases[i] == 0) / (2.0 * count);
     assert_true(fabs(dead - 0.2) < 0.02);
