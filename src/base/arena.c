@@ -24,7 +24,7 @@ void *arena_adopt(Arena *arena, void *resource, void (*release)(void *)) {
         context_set_error(arena->context, STATUS_FAILURE, "out of memory");
         return nullptr;
     }
-    *holding = (Holding){arena->newest, resource, release};
+    *holding = (Holding){.older = arena->newest, .resource = resource, .release = release};
     arena->newest = holding;
     return resource;
 }

@@ -14,7 +14,7 @@ typedef struct {
 } Arena;
 
 // An arena that is released when it goes out of scope.
-#define SCOPED_ARENA(name, context) [[gnu::cleanup(arena_release)]] Arena name = {context, nullptr}
+#define SCOPED_ARENA(name, owner) [[gnu::cleanup(arena_release)]] Arena name = {.context = (owner)}
 // Zeroed, and aligned for any vector type.
 #define NEW(arena, type, count) ((type *)arena_allocate(arena, count, sizeof(type)))
 

@@ -46,5 +46,6 @@ static bool transfer(Context *context, FILE *stream, const void *content) {
 }
 
 bool download(Context *context, const char *url, double limit, const char *path) {
-    return file_write(context, path, transfer, &(Request){context, url, limit});
+    return file_write(context, path, transfer,
+                      &(Request){.context = context, .url = url, .limit = limit});
 }

@@ -63,8 +63,8 @@ bool folder_check_free(Context *context, const char *path) {
     Listing listing;
     if (*path && !path_is_taken(path))
         return true;
-    return (folder_list(&scratch, path, &listing) && listing.count == 0) ||
-           refuse_taken(context, path);
+    const bool empty = folder_list(&scratch, path, &listing) && listing.count == 0;
+    return empty || refuse_taken(context, path);
 }
 
 // The JSON file lists or vouches for the others, so it comes last.

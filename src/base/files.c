@@ -39,14 +39,14 @@ bool file_map(Arena *arena, const char *path, Bytes *bytes) {
     const int *descriptor = open_regular(&scratch, path, &status);
     Bytes *mapping = NEW(arena, Bytes, 1);
     TRY(descriptor && mapping);
-    *bytes = (Bytes){(const unsigned char *)"", 0};
+    *bytes = (Bytes){.data = (const unsigned char *)""};
     if (status.st_size == 0)
         return true;
     const void *data =
         mmap(nullptr, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, *descriptor, 0);
     if (data == MAP_FAILED)
         return REFUSE(arena->context, "%s: %s", path, strerror(errno));
-    *bytes = *mapping = (Bytes){data, (size_t)status.st_size};
+    *bytes = *mapping = (Bytes){.data = data, .size = (size_t)status.st_size};
     return arena_adopt(arena, mapping, unmap);
 }
 
@@ -62,7 +62,7 @@ bool file_read(Arena *arena, const char *path, double limit, Bytes *bytes) {
     const size_t size = (size_t)status.st_size;
     unsigned char *data = NEW(arena, unsigned char, size + 1);
     TRY(data);
-    *bytes = (Bytes){data, 0};
+    *bytes = (Bytes){.data = data};
     for (ssize_t got; (got = read(*descriptor, data + bytes->size, size - bytes->size)) != 0;
          bytes->size += (size_t)got)
         if (got < 0)
@@ -237,7 +237,7 @@ static bool list_entries(Arena *arena, const char *path, int (*wanted)(const str
     const int count = scandir(path, &entries, wanted, versionsort);
     if (count < 0)
         return REFUSE(arena->context, "%s: %s", path, strerror(errno));
-    *listing = (Listing){count, NEW(arena, char *, count)};
+    *listing = (Listing){.count = count, .paths = NEW(arena, char *, count)};
     bool whole = listing->paths;
     for (int i = 0; i < count; i++) {
         whole =

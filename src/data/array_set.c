@@ -30,10 +30,12 @@ static bool add_array(Context *context, Found *found, const char *name, const ch
 
 static bool find_in_archive(Arena *arena, const char *path, Found *found) {
     Npz *npz = found->archive = NEW(arena, Npz, 1);
-    TRY(npz && npz_open(arena, path, npz));
+    TRY(npz);
+    TRY(npz_open(arena, path, npz));
     for (int i = 0; i < npz->count; i++) {
         const char *place = arena_format(arena, "%s: %s", path, npz->names[i]);
-        TRY(place && add_array(arena->context, found, npz->names[i], place));
+        TRY(place);
+        TRY(add_array(arena->context, found, npz->names[i], place));
     }
     found->description = "an .npz file";
     return found->read ||

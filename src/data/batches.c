@@ -18,11 +18,13 @@ struct BatchOrder {
 BatchOrder *batch_order_create(Arena *arena, const Splits *tasks, int task_count, uint64_t seed) {
     BatchOrder *order = NEW(arena, BatchOrder, 1);
     TRY(order);
-    *order = (BatchOrder){seed, task_count, NEW(arena, TaskOrder, task_count)};
+    *order = (BatchOrder){
+        .seed = seed, .task_count = task_count, .tasks = NEW(arena, TaskOrder, task_count)};
     TRY(order->tasks);
     for (int task = 0; task < task_count; task++) {
         const int count = tasks[task].train.count;
-        order->tasks[task] = (TaskOrder){count, -1, NEW(arena, int, count)};
+        order->tasks[task] =
+            (TaskOrder){.count = count, .round = -1, .samples = NEW(arena, int, count)};
         TRY(order->tasks[task].samples);
     }
     return order;
@@ -47,6 +49,6 @@ void batch_fill(BatchOrder *order, int64_t position, int count, Pick *picks) {
             random_shuffle(random_bits(random_key(order->seed, RANDOM_SAMPLE_ORDER, round), task),
                            own->samples, own->count);
         }
-        picks[i] = (Pick){task, own->samples[turn % own->count]};
+        picks[i] = (Pick){.task = task, .sample = own->samples[turn % own->count]};
     }
 }

@@ -70,7 +70,8 @@ static bool stands_apart(const Table *table, TableRow *row) {
 
 static bool recurs(const Table *table, TableRow *row, int index, int column) {
     char text[COLUMN_NAME_SIZE];
-    TRY(load_row(table, row, index) && isinf(table_value(row, column)));
+    TRY(load_row(table, row, index));
+    TRY(isinf(table_value(row, column)));
     snprintf(text, sizeof text, "%s", table_text(row, column));
     for (int other = index + 1; other < ROWS_SEARCHED && load_row(table, row, other); other++)
         if (strcasecmp(text, table_text(row, column)) == 0)
@@ -81,7 +82,8 @@ static bool recurs(const Table *table, TableRow *row, int index, int column) {
 // Whether words recur down the columns, but never those of the first row.
 static bool has_own_words(const Table *table, TableRow *row) {
     int columns[COLUMNS_SEARCHED], count = 0;
-    TRY(table->rows >= LEAST_ROWS_SEARCHED && load_row(table, row, 0));
+    TRY(table->rows >= LEAST_ROWS_SEARCHED);
+    TRY(load_row(table, row, 0));
     for (int column = 0; column < table->columns && count < COLUMNS_SEARCHED; column++)
         if (isinf(table_value(row, column)))
             columns[count++] = column;

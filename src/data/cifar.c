@@ -14,7 +14,8 @@ static bool is_batch(const char *path, Split split) {
 static bool read_names(Arena *arena, const char *path, Samples *samples) {
     Bytes bytes;
     json_t *names = json_hold(arena, json_array());
-    TRY(names && file_read(arena, path, 1e4, &bytes));
+    TRY(names);
+    TRY(file_read(arena, path, 1e4, &bytes));
     for (char *rest = (char *)bytes.data, *line; (line = strsep(&rest, "\r\n"));)
         if (*line)
             json_array_append_new(names, json_string(line));
@@ -50,8 +51,10 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
                               at / RECORD, *next, CLASSES - 1);
             memcpy(pixels + (next - labels) * PIXELS, batches[i].data + at + 1, PIXELS);
         }
-    TRY(images_from_array(arena, &(Array){TYPE_U8, 4, {(int)count, 3, SIDE, SIDE}, pixels},
-                          found->request, &samples->images));
+    TRY(images_from_array(
+        arena,
+        &(Array){.type = TYPE_U8, .rank = 4, .shape = {(int)count, 3, SIDE, SIDE}, .data = pixels},
+        found->request, &samples->images));
     *samples = samples_of(samples->images, labels);
     for (int i = 0; i < files->count; i++)
         TRY(!path_ends_with(files->paths[i], "batches.meta.txt") ||
@@ -60,9 +63,9 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
 }
 
 bool cifar_find(Arena *arena, Listing files, Found *found) {
-    Listing *kept = NEW(arena, Listing, 1);
-    TRY(kept);
-    *kept = files;
+    Listing *stored = NEW(arena, Listing, 1);
+    TRY(stored);
+    *stored = files;
     for (int i = 0; i < files.count; i++) {
         if (!path_ends_with(files.paths[i], ".bin") ||
             (files.count > 1 && !strcasestr(path_name(files.paths[i]), "batch")))
@@ -71,7 +74,7 @@ bool cifar_find(Arena *arena, Listing files, Found *found) {
             ->places[is_batch(files.paths[i], SPLIT_TEST) ? SPLIT_TEST : SPLIT_TRAIN][PART_IMAGES] =
             files.paths[i];
         found->description = "CIFAR-10 batches";
-        found->archive = kept;
+        found->archive = stored;
         found->read = read_split;
     }
     return true;

@@ -169,7 +169,8 @@ bool columns_choose(Arena *arena, const Cells *cells, const DataRequest *request
     const Table *table = &cells->table;
     Table folded;
     *columns = (Columns){.label = NO_COLUMN, .inputs = NEW(arena, int, table->columns)};
-    TRY(columns->inputs && fold_names(arena, table, &folded));
+    TRY(columns->inputs);
+    TRY(fold_names(arena, table, &folded));
     if (request->columns)
         follow_earlier(context, &folded, request->columns, columns);
     const bool follows = columns->count > 0,
@@ -224,8 +225,8 @@ bool columns_are_sound(const json_t *description) {
     TRY(count > 0 && (double)count <= width && width < 1e9 && label >= NO_COLUMN && label < width);
     for (size_t i = 0; i < count; i++) {
         const json_int_t place = json_integer_value(json_array_get(places, i));
-        TRY(place >= 0 && place < (int)width &&
-            (!names || json_is_string(json_array_get(names, i))));
+        TRY(place >= 0 && place < (int)width);
+        TRY(!names || json_is_string(json_array_get(names, i)));
         const json_t *levels = column_levels(description, (int)i);
         for (size_t level = 0; level < json_array_size(levels); level++)
             TRY(json_is_string(json_array_get(levels, level)));

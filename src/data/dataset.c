@@ -28,12 +28,14 @@ static bool list_meant(Arena *arena, const char *path, Listing *files) {
                paired = exists && (strcasestr(name, "idx") || path_ends_with(name, ".npy")) &&
                         part_in_name(name) == PART_IMAGES;
     if (exists && !paired) {
-        *files = (Listing){1, NEW(arena, char *, 1)};
-        return files->paths && (files->paths[0] = arena_format(arena, "%s", path));
+        *files = (Listing){.count = 1, .paths = NEW(arena, char *, 1)};
+        TRY(files->paths);
+        return (files->paths[0] = arena_format(arena, "%s", path));
     }
     Listing all = {};
-    TRY(folder && (!path_is_folder(folder) || folder_list(arena, folder, &all)));
-    *files = (Listing){0, all.paths};
+    TRY(folder);
+    TRY(!path_is_folder(folder) || folder_list(arena, folder, &all));
+    *files = (Listing){.paths = all.paths};
     const char *word = strcasestr(name, "images");
     const size_t stem = word ? (size_t)(word - name) : 0;
     for (int i = 0; i < all.count; i++) {
@@ -59,8 +61,9 @@ static bool find_set(Arena *arena, const char *path, Found *found) {
     if (folder && files.count == 1 &&
         path_is_folder(files.paths[0])) { // as in torchvision's MNIST/raw
         Listing inner;
-        TRY(folder_list(arena, files.paths[0], &inner) && idx_set_find(arena, inner, found) &&
-            (found->read || cifar_find(arena, inner, found)));
+        TRY(folder_list(arena, files.paths[0], &inner));
+        TRY(idx_set_find(arena, inner, found));
+        TRY(found->read || cifar_find(arena, inner, found));
     }
     TRY(found->read || idx_set_find(arena, files, found));
     TRY(found->read || cifar_find(arena, files, found));
@@ -161,11 +164,12 @@ bool dataset_load(Arena *arena, const char *name, const DataRequest *request, Da
                   DataSet *set) {
     *set = (DataSet){};
     const char *path = public_set_is_known(name) ? public_set_find(arena, name) : name;
-    TRY(path && (strcasecmp(name, DRAWN_DIGITS) == 0 ? drawn_digits_generate(arena, need, set)
-                                                     : read_set(arena, path, request, need, set)));
+    TRY(path);
+    TRY(strcasecmp(name, DRAWN_DIGITS) == 0 ? drawn_digits_generate(arena, need, set)
+                                            : read_set(arena, path, request, need, set));
     set->classes = class_count(set->train.count > 0 ? &set->train : &set->test);
-    return check_labels(arena->context, set, &set->validation, "validation") &&
-           check_labels(arena->context, set, &set->test, "test");
+    TRY(check_labels(arena->context, set, &set->validation, "validation"));
+    return check_labels(arena->context, set, &set->test, "test");
 }
 
 bool images_take(Arena *arena, const Array *array, const DataRequest *request, Images *images) {

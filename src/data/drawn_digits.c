@@ -112,7 +112,7 @@ static bool generate(Arena *arena, int split, int count, Samples *samples) {
         labels[i] = i % 10;
         draw_digit(random_bits(key, i), labels[i], pixels + (size_t)i * SIDE * SIDE);
     }
-    *samples = samples_of((Images){count, {SIDE, SIDE}, .bytes = pixels}, labels);
+    *samples = samples_of((Images){.count = count, .size = {SIDE, SIDE}, .bytes = pixels}, labels);
     return true;
 }
 

@@ -10,8 +10,8 @@ static bool read_array(Arena *arena, const Found *, const char *path, Array *arr
 }
 
 static bool read_split(Arena *arena, const Found *found, Split split, Samples *samples) {
-    return pair_read(arena, found, split, read_array, samples) &&
-           samples_mend_emnist(arena, path_name(found->places[split][PART_IMAGES]), samples);
+    TRY(pair_read(arena, found, split, read_array, samples));
+    return samples_mend_emnist(arena, path_name(found->places[split][PART_IMAGES]), samples);
 }
 
 // The same file may be there zipped and unzipped, or with a dot for its last dash.

@@ -16,8 +16,8 @@ typedef struct {
     int strays;
     const DataRequest *request;
     int count, capacity, resized;
-    int size[2], kept[2]; // the commonest, and what all are kept at
-    int brightest;        // stored value, as far as 2
+    int size[2], stored[2]; // the commonest, and what all are stored at
+    int brightest;          // stored value, as far as 2
     const char **paths, **classes;
     float *values, *ones;
     Fingerprint *prints;
@@ -84,20 +84,20 @@ static bool choose_size(Context *context, Pictures *pictures) {
             memcpy(size, sizes[i], sizeof sizes[i]);
         most = MAX(most, alike);
     }
-    int *kept = pictures->kept;
-    picture_kept_size(pictures->request, size, kept);
-    while (4.0 * pictures->count * kept[0] * kept[1] > MOST_BYTES &&
-           MIN(kept[0], kept[1]) >= 2 * LEAST_SHRUNK_SIDE && pictures->request->format_1)
+    int *stored = pictures->stored;
+    picture_stored_size(pictures->request, size, stored);
+    while (4.0 * pictures->count * stored[0] * stored[1] > MOST_BYTES &&
+           MIN(stored[0], stored[1]) >= 2 * LEAST_SHRUNK_SIDE && pictures->request->format_1)
         for (int axis = 0; axis < 2; axis++)
-            size[axis] = kept[axis] /= 2;
-    return memory_check(context, 4.0 * pictures->count * kept[0] * kept[1], "the data",
+            size[axis] = stored[axis] /= 2;
+    return memory_check(context, 4.0 * pictures->count * stored[0] * stored[1], "the data",
                         "use fewer pictures, or a smaller input.size");
 }
 
 static bool read_picture(Context *context, void *user, int, int item) {
     SCOPED_ARENA(scratch, context);
     Pictures *pictures = user;
-    const int *size = pictures->size, *kept = pictures->kept;
+    const int *size = pictures->size, *stored = pictures->stored;
     PictureImage picture;
     TRY(picture_image_read(&scratch, pictures->paths[item], pictures->request, &picture));
     pictures->prints[item] = picture.print;
@@ -106,14 +106,15 @@ static bool read_picture(Context *context, void *user, int, int item) {
     pictures->brightest |= picture.brightest;
 #pragma omp atomic
     pictures->resized += picture.image.size[0] != size[0] || picture.image.size[1] != size[1];
-    return image_resize(context, &picture.image, kept,
-                        pictures->request->nearest && (kept[0] != size[0] || kept[1] != size[1]),
-                        pictures->values + (size_t)item * kept[0] * kept[1]);
+    return image_resize(context, &picture.image, stored,
+                        pictures->request->nearest &&
+                            (stored[0] != size[0] || stored[1] != size[1]),
+                        pictures->values + (size_t)item * stored[0] * stored[1]);
 }
 
 // Pictures that all hold only 0 and 1 are masks.
 static void brighten_masks(const Pictures *pictures) {
-    const size_t area = (size_t)pictures->kept[0] * pictures->kept[1];
+    const size_t area = (size_t)pictures->stored[0] * pictures->stored[1];
     for (size_t i = 0; pictures->brightest == 1 && i < pictures->count * area; i++)
         pictures->values[i] = fminf(1, pictures->values[i] / pictures->ones[i / area]);
 }
@@ -137,8 +138,8 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
                      "left out %d files that are not pictures in a class folder, such as %s",
                      pictures.strays, pictures.first_stray);
     TRY(choose_size(context, &pictures));
-    const int *kept = pictures.kept;
-    TRY(pictures.values = NEW(arena, float, (size_t)pictures.count *kept[0] * kept[1]));
+    const int *stored = pictures.stored;
+    TRY(pictures.values = NEW(arena, float, (size_t)pictures.count *stored[0] * stored[1]));
     TRY(pictures.prints = NEW(arena, Fingerprint, pictures.count));
     TRY(pictures.ones = NEW(&scratch, float, pictures.count));
     TRY(parallel_items(context, "reading pictures", pictures.count, read_picture, &pictures));
@@ -146,8 +147,8 @@ static bool read_split(Arena *arena, const Found *found, Split split, Samples *s
     if (pictures.resized > 0)
         context_note(context, "%s: resized %d of %d pictures to %d rows and %d columns", folder,
                      pictures.resized, pictures.count, pictures.size[0], pictures.size[1]);
-    samples->images =
-        (Images){.count = pictures.count, .size = {kept[0], kept[1]}, .values = pictures.values};
+    samples->images = (Images){
+        .count = pictures.count, .size = {stored[0], stored[1]}, .values = pictures.values};
     TRY(samples_name_labels(arena, pictures.classes, found->request->format_1, samples) ||
         BLAME(context, "%s", folder));
     memcpy(samples->picture_size, pictures.size, sizeof pictures.size);

@@ -205,9 +205,10 @@ bool fields_from_array(Arena *arena, const Array *array, Images *images) {
     *images = (Images){.count = array->rank == 3 ? array->shape[0] : 1,
                        .size = {array->shape[array->rank - 2], array->shape[array->rank - 1]},
                        .fields = single.data};
-    return array_check_finite(arena->context, &single) ||
-           (array->type != TYPE_C64 && array_check_finite(arena->context, array) &&
-            BLAME(arena->context, "in single precision"));
+    if (array_check_finite(arena->context, &single))
+        return true;
+    TRY(array_check_finite(arena->context, array));
+    return BLAME(arena->context, "in single precision");
 }
 
 bool images_from_array(Arena *arena, const Array *array, const DataRequest *request,

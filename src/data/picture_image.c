@@ -34,11 +34,11 @@ bool picture_image_read(Arena *arena, const char *path, const DataRequest *reque
     return true;
 }
 
-void picture_kept_size(const DataRequest *request, const int size[2], int kept[2]) {
+void picture_stored_size(const DataRequest *request, const int size[2], int stored[2]) {
     const int side = request->side;
     const bool shrinks = side > 0 && (double)size[0] * size[1] > square(side);
     for (int axis = 0; axis < 2; axis++)
-        kept[axis] = shrinks && (!request->nearest || size[axis] > side) ? side : size[axis];
+        stored[axis] = shrinks && (!request->nearest || size[axis] > side) ? side : size[axis];
 }
 
 bool picture_image_load(Arena *arena, const char *path, const DataRequest *request, Images *image) {
@@ -46,7 +46,7 @@ bool picture_image_load(Arena *arena, const char *path, const DataRequest *reque
     PictureImage picture;
     TRY(picture_image_read(&scratch, path, request, &picture));
     *image = (Images){.count = 1};
-    picture_kept_size(request, picture.image.size, image->size);
+    picture_stored_size(request, picture.image.size, image->size);
     float *values = NEW(arena, float, image_area(image));
     TRY(image->values = values);
     TRY(image_resize(arena->context, &picture.image, image->size, request->nearest, values));

@@ -14,8 +14,8 @@ typedef struct {
 [[nodiscard]] bool picture_image_read(Arena *arena, const char *path, const DataRequest *request,
                                       PictureImage *picture);
 
-// The size that a picture of this size is kept at.
-void picture_kept_size(const DataRequest *request, const int size[2], int kept[2]);
+// The size that a picture of this size is stored at.
+void picture_stored_size(const DataRequest *request, const int size[2], int stored[2]);
 
 // One picture, no larger than the request needs.
 [[nodiscard]] bool picture_image_load(Arena *arena, const char *path, const DataRequest *request,

@@ -24,20 +24,20 @@ typedef struct {
 } PublicSet;
 
 static const PublicSet SETS[] = {
-    {"mnist",
-     {"https://ossci-datasets.s3.amazonaws.com/mnist",
-      "https://storage.googleapis.com/cvdf-datasets/mnist"},
-     {"ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
-      "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
-      "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
-      "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"}},
-    {"fashion-mnist",
-     {"http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
-      "https://github.com/zalandoresearch/fashion-mnist/raw/master/data/fashion"},
-     {"0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
-      "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
-      "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
-      "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888"}},
+    {.name = "mnist",
+     .mirrors = {"https://ossci-datasets.s3.amazonaws.com/mnist",
+                 "https://storage.googleapis.com/cvdf-datasets/mnist"},
+     .sums = {"ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2",
+              "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7",
+              "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5",
+              "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"}},
+    {.name = "fashion-mnist",
+     .mirrors = {"http://fashion-mnist.s3-website.eu-central-1.amazonaws.com",
+                 "https://github.com/zalandoresearch/fashion-mnist/raw/master/data/fashion"},
+     .sums = {"0402a96d92fd2663957122ceb108a494c5af83dab82d92729df917d7dec38c34",
+              "5b4141f0afbad91edebe8549f8fcffe087ea10ca49f1dbef5c9a5cd8815ce37b",
+              "bad3541b69d912435c50bb6ba87bec294ff4f6a2e1246121d8633921760443d9",
+              "c59f468a2f672dc815687fe0f83887768d799fd8a3f3276145d20f83aa44d888"}},
 };
 
 static const PublicSet *set_named(const char *name) {
@@ -117,7 +117,9 @@ static bool fetch_file(Arena *arena, const PublicSet *set, int file, const char 
 static bool is_fetched(Arena *arena, const PublicSet *set, const char *folder) {
     for (int file = 0; file < FILE_COUNT; file++) {
         const char *path = arena_format(arena, "%s/%s", folder, FILES[file]);
-        TRY(path && path_exists(path) && check_content(arena->context, path, set->sums[file]));
+        TRY(path);
+        TRY(path_exists(path));
+        TRY(check_content(arena->context, path, set->sums[file]));
     }
     return true;
 }
@@ -129,16 +131,17 @@ json_t *public_set_fetch(Arena *arena, const char *name, const char *mirror, con
         REFUSE(context, "'%.80s' cannot be fetched; the sets are mnist and fashion-mnist", name));
     if (!folder) {
         const char *cache = cache_folder(arena);
-        TRY(cache &&
-            (*cache || REFUSE(context, "there is no home folder to keep it in; give --out")));
+        TRY(cache);
+        TRY(*cache || REFUSE(context, "there is no home folder to keep it in; give --out"));
         TRY(folder = arena_format(arena, "%s/%s", cache, set->name));
     }
     const bool missing = !is_fetched(arena, set, folder);
     if (missing) {
         TRY(folder_check_free(context, folder));
         const char *draft = folder_draft(arena, folder);
+        TRY(draft);
         for (int file = 0; file < FILE_COUNT; file++)
-            TRY(draft && fetch_file(arena, set, file, mirror, draft));
+            TRY(fetch_file(arena, set, file, mirror, draft));
         TRY(folder_publish(context, draft, folder));
     }
     return json_hold(arena, json_pack("{s:s, s:o?, s:b}", "name", set->name, "folder",

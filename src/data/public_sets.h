@@ -1,4 +1,4 @@
-// MNIST and Fashion-MNIST: where they are kept, and fetching them.
+// MNIST and Fashion-MNIST: where they are stored, and fetching them.
 #ifndef ONN_DATA_PUBLIC_SETS_H
 #define ONN_DATA_PUBLIC_SETS_H
 

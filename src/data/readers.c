@@ -66,10 +66,10 @@ bool pair_read(Arena *arena, const Found *found, Split split,
         return REFUSE(context, "%s has no %s of %s beside it", images ? images : labels,
                       found->archive ? "array" : "file", images ? "labels" : "images");
     Array array;
-    TRY(read_array(arena, found, images, &array) &&
-        (images_from_stack(arena, &array, found->request, &samples->images) ||
-         BLAME(context, "%s", images)));
-    TRY(read_array(&scratch, found, labels, &array) &&
-        (samples_take_labels(arena, &array, samples) || BLAME(context, "%s", labels)));
+    TRY(read_array(arena, found, images, &array));
+    TRY(images_from_stack(arena, &array, found->request, &samples->images) ||
+        BLAME(context, "%s", images));
+    TRY(read_array(&scratch, found, labels, &array));
+    TRY(samples_take_labels(arena, &array, samples) || BLAME(context, "%s", labels));
     return true;
 }

@@ -126,7 +126,7 @@ bool samples_remember(Arena *arena, const Samples *samples, const Fingerprint *p
 }
 
 static bool hold_a_sixth(Arena *arena, const PrintedSet *printed, const FingerprintSet *spent,
-                         const FingerprintSet *held, FingerprintSet *sixth) {
+                         const FingerprintSet *held_out, FingerprintSet *sixth) {
     SCOPED_ARENA(scratch, arena->context);
     const Samples *samples = &printed->set->train;
     FingerprintSet distinct = {}, by_class = {};
@@ -142,7 +142,7 @@ static bool hold_a_sixth(Arena *arena, const PrintedSet *printed, const Fingerpr
         if (*was_met || fingerprints_hold(spent, print))
             continue;
         *was_met = true;
-        if (fingerprints_hold(held, print)) // by another task on the same samples
+        if (fingerprints_hold(held_out, print)) // by another task on the same samples
             taken[count++] = print;
         else // with the label above the print, sorting gathers each class
             candidates[candidate_count++] = samples->labels[i] * (FINGERPRINT_MASK + 1) + print;
@@ -157,7 +157,7 @@ static bool hold_a_sixth(Arena *arena, const PrintedSet *printed, const Fingerpr
 }
 
 bool split_hold_out(Arena *arena, const PrintedSet *printed, const FingerprintSet *spent,
-                    FingerprintSet *held, FingerprintSet *sixth) {
+                    FingerprintSet *held_out, FingerprintSet *sixth) {
     SCOPED_ARENA(scratch, arena->context);
     const DataSet *set = printed->set;
     FingerprintSet tested = {};
@@ -171,14 +171,14 @@ bool split_hold_out(Arena *arena, const PrintedSet *printed, const FingerprintSe
                 arena->context,
                 "%s: %d training samples are in the test split too, and are not trained on",
                 set->source, copies);
-        return fingerprints_add(arena, held, tested.items, tested.count);
+        return fingerprints_add(arena, held_out, tested.items, tested.count);
     }
     if (set->test.count > 0)
         context_note(arena->context,
                      "%s: the test split holds most of the training data, so a sixth is held out",
                      set->source);
-    TRY(hold_a_sixth(arena, printed, spent, held, sixth));
-    return fingerprints_add(arena, held, sixth->items, sixth->count);
+    TRY(hold_a_sixth(arena, printed, spent, held_out, sixth));
+    return fingerprints_add(arena, held_out, sixth->items, sixth->count);
 }
 
 bool split_by_content(Arena *arena, const PrintedSet *printed, const FingerprintSet *seen,

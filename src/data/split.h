@@ -23,10 +23,10 @@ typedef struct {
 // With `decides`, sets `copies_differ` rather than follow it.
 [[nodiscard]] bool set_fingerprint(Arena *arena, bool decides, PrintedSet *printed);
 
-// Adds to `held` the set's test split, or else a sixth of each class, none of it in `spent`. The
-// sixth also goes into `sixth`.
+// Adds to `held_out` the set's test split, or else a sixth of each class, none of it in `spent`.
+// The sixth also goes into `sixth`.
 [[nodiscard]] bool split_hold_out(Arena *arena, const PrintedSet *printed,
-                                  const FingerprintSet *spent, FingerprintSet *held,
+                                  const FingerprintSet *spent, FingerprintSet *held_out,
                                   FingerprintSet *sixth);
 
 // Keeps the samples that are in a set of fingerprints, or those that are not.

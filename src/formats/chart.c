@@ -36,12 +36,12 @@ Series *chart_add(Arena *arena, Chart *chart, const char *name, int count, bool 
     double *values = NEW(arena, double, 4 * (size_t)count);
     TRY(values && name);
     Series *series = &chart->series[chart->series_count++];
-    *series = (Series){name,
-                       count,
-                       values,
-                       values + count,
-                       banded ? values + 2 * count : nullptr,
-                       banded ? values + 3 * count : nullptr};
+    *series = (Series){.name = name,
+                       .count = count,
+                       .x = values,
+                       .y = values + count,
+                       .low = banded ? values + 2 * count : nullptr,
+                       .high = banded ? values + 3 * count : nullptr};
     for (int i = 0; i < count; i++)
         series->x[i] = i;
     return series;
@@ -78,8 +78,8 @@ static void settle(Scale *scale, bool to_ticks) {
 }
 
 static void find_scales(const Chart *chart, Scale *x, Scale *y) {
-    *x = (Scale){INFINITY, -INFINITY, .start = LEFT, .end = RIGHT};
-    *y = (Scale){INFINITY, -INFINITY, .start = BOTTOM, .end = TOP};
+    *x = (Scale){.low = INFINITY, .high = -INFINITY, .start = LEFT, .end = RIGHT};
+    *y = (Scale){.low = INFINITY, .high = -INFINITY, .start = BOTTOM, .end = TOP};
     for (const Series *series = chart->series; series < chart->series + chart->series_count;
          series++)
         for (int i = 0; i < series->count; i++) {

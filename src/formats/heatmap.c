@@ -28,7 +28,8 @@ bool heatmap_colours(Arena *arena, const Heatmap *map, Array *pixels) {
     const size_t area = (size_t)map->size[0] * map->size[1];
     uint8_t *colours = NEW(arena, uint8_t, 3 * area);
     TRY(colours);
-    *pixels = (Array){TYPE_U8, 3, {map->size[0], map->size[1], 3}, colours};
+    *pixels = (Array){
+        .type = TYPE_U8, .rank = 3, .shape = {map->size[0], map->size[1], 3}, .data = colours};
     for (size_t i = 0; i < area; i++) {
         const double share =
             (map->palette == PALETTE_CYCLIC ? phase_wrap(map->values[i]) : map->values[i]) /
@@ -53,7 +54,8 @@ static bool write_picture(Context *context, FILE *stream, const Heatmap *map, do
     const bool written = memory && png_write_stream(context, memory, &pixels);
     if (memory)
         fclose(memory);
-    TRY(arena_adopt(&scratch, png, free) && written);
+    TRY(arena_adopt(&scratch, png, free));
+    TRY(written);
     unsigned char *text = NEW(&scratch, unsigned char, size / 3 * 4 + 8);
     TRY(text);
     EVP_EncodeBlock(text, (const unsigned char *)png, (int)size);
@@ -135,7 +137,7 @@ bool heatmap_write_svg(Context *context, FILE *stream, const void *content) {
     const Heatmap *map = content;
     const double longest = MAX(map->size[0], map->size[1]);
     const int names = map->names ? NAME_WIDTH : 0, below = map->named_columns ? names * 3 / 4 : 0;
-    Frame frame = {LEFT + names, {SIDE, SIDE}};
+    Frame frame = {.left = LEFT + names, .extent = {SIDE, SIDE}};
     for (int axis = 0; map->cell > 0 && axis < 2; axis++)
         frame.extent[axis] = fmax(SIDE * map->size[axis] / longest, SIDE / 4.0);
     svg_write_start(stream, LEFT + names + SIDE + 66, TOP + (int)frame.extent[0] + 38 + below);
@@ -144,8 +146,8 @@ bool heatmap_write_svg(Context *context, FILE *stream, const void *content) {
     svg_write_text(stream, frame.left + frame.extent[1] / 2, TOP + frame.extent[0] + 31 + below, "",
                    map->x_label);
     svg_write_text(stream, -TOP - frame.extent[0] / 2, 13, "transform='rotate(-90)'", map->y_label);
-    TRY(write_picture(context, stream, map, frame.left, frame.extent[1], frame.extent[0]) &&
-        write_bar(context, stream, map, &frame));
+    TRY(write_picture(context, stream, map, frame.left, frame.extent[1], frame.extent[0]));
+    TRY(write_bar(context, stream, map, &frame));
     write_ticks(stream, map, &frame, 0);
     write_ticks(stream, map, &frame, 1);
     write_overlay(stream, map, &frame);

@@ -80,20 +80,21 @@ bool npy_decode(Arena *arena, Bytes bytes, Array *array) {
     const char *header = arena_format(arena, "%.*s", (int)length, bytes.data + start);
     bool big_endian = false;
     *array = (Array){};
-    TRY(header && parse_type(context, header_value(header, "descr"), array, &big_endian));
+    TRY(header);
+    TRY(parse_type(context, header_value(header, "descr"), array, &big_endian));
     TRY(parse_shape(context, header_value(header, "shape"), array));
-    const size_t held = bytes.size - start - length;
+    const size_t present = bytes.size - start - length;
     char shape[64];
-    if (array_declared_bytes(array) != (double)held)
+    if (array_declared_bytes(array) != (double)present)
         return REFUSE(context, "shape %s needs %.0f bytes of data, but the file holds %zu",
-                      array_shape_text(array, shape), array_declared_bytes(array), held);
+                      array_shape_text(array, shape), array_declared_bytes(array), present);
     unsigned char *own = (unsigned char *)bytes.data, *values = own + start + length;
     array->data = values;
     if (*header_value(header, "fortran_order") == 'T') {
-        TRY(array->data = NEW(arena, char, held));
+        TRY(array->data = NEW(arena, char, present));
         copy_from_fortran_order(values, array);
     } else if ((uintptr_t)values % sizeof(double complex) != 0) {
-        array->data = memmove(own, values, held);
+        array->data = memmove(own, values, present);
     }
     if (big_endian)
         array_swap_bytes(array);
@@ -132,9 +133,10 @@ bool npy_write(Context *context, const char *path, const Array *array) {
 static bool is_own_file(Context *context, const char *path) {
     SCOPED_ARENA(scratch, context);
     Bytes bytes;
-    return file_map(&scratch, path, &bytes) && npy_recognise(bytes) &&
-           bytes.size >= NPY_HEADER_SIZE &&
-           memcmp(bytes.data + MAGIC_SIZE + 4, OWN_HEADER_START, strlen(OWN_HEADER_START)) == 0;
+    TRY(file_map(&scratch, path, &bytes));
+    TRY(npy_recognise(bytes));
+    TRY(bytes.size >= NPY_HEADER_SIZE);
+    return memcmp(bytes.data + MAGIC_SIZE + 4, OWN_HEADER_START, strlen(OWN_HEADER_START)) == 0;
 }
 
 bool npy_check_output(Context *context, const char *path, const char *input_path) {

@@ -20,7 +20,8 @@ bool npz_open(Arena *arena, const char *path, Npz *npz) {
     Bytes bytes;
     TRY(file_map(arena, path, &bytes));
     zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.size, 0, nullptr);
-    *npz = (Npz){path, .zip = source ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr};
+    *npz = (Npz){.path = path,
+                 .zip = source ? zip_open_from_source(source, ZIP_RDONLY, nullptr) : nullptr};
     if (!npz->zip) {
         zip_source_free(source);
         return REFUSE(arena->context, "%s: not an .npz file, or cut short", path);
@@ -51,15 +52,15 @@ static bool read_entry(Arena *arena, const Npz *npz, int index, Array *array) {
                             : nullptr;
     if (!entry)
         return REFUSE(context, "%s", zip_strerror(npz->zip));
-    TRY(arena_adopt(&scratch, entry, close_entry) &&
-        memory_check(context, 2 * (double)status.size, "the array", "use a smaller one"));
+    TRY(arena_adopt(&scratch, entry, close_entry));
+    TRY(memory_check(context, 2 * (double)status.size, "the array", "use a smaller one"));
     unsigned char *data = NEW(arena, unsigned char, status.size + 1);
     TRY(data);
     // Reading past the end makes libzip verify the checksum.
     if (zip_fread(entry, data, status.size) != (zip_int64_t)status.size ||
         zip_fread(entry, data + status.size, 1) != 0)
         return REFUSE(context, "the data is damaged; copy or save it again");
-    return npy_decode(arena, (Bytes){data, status.size}, array);
+    return npy_decode(arena, (Bytes){.data = data, .size = status.size}, array);
 }
 
 bool npz_read(Arena *arena, const Npz *npz, int index, Array *array) {

@@ -79,7 +79,7 @@ static bool decode_jpeg_or_bmp(Arena *arena, Bytes bytes, Array *pixels, Bytes *
     Context *context = arena->context;
     if (!picture_recognise(bytes) || bytes.size > INT_MAX)
         return REFUSE(context, "not a PNG, JPEG, TIFF or BMP file");
-    *pixels = (Array){TYPE_U8, .rank = 3};
+    *pixels = (Array){.type = TYPE_U8, .rank = 3};
     int *shape = pixels->shape;
     if (!stbi_info_from_memory(bytes.data, (int)bytes.size, &shape[1], &shape[0], &shape[2]))
         return REFUSE(context, "a damaged or unsupported picture");

@@ -28,7 +28,7 @@ static void on_read(png_structp png, png_bytep data, size_t size) {
     if (size > unread->size)
         png_error(png, "the file is cut short");
     memcpy(data, unread->data, size);
-    *unread = (Bytes){unread->data + size, unread->size - size};
+    *unread = (Bytes){.data = unread->data + size, .size = unread->size - size};
 }
 
 static bool read_pixels(Arena *arena, Reader *reader, Array *pixels) {
@@ -43,7 +43,8 @@ static bool read_pixels(Arena *arena, Reader *reader, Array *pixels) {
     png_set_swap(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
-    *pixels = (Array){png_get_bit_depth(png, info) == 16 ? TYPE_U16 : TYPE_U8, 3,
+    *pixels = (Array){.type = png_get_bit_depth(png, info) == 16 ? TYPE_U16 : TYPE_U8,
+                      .rank = 3,
                       .shape = {(int)png_get_image_height(png, info),
                                 (int)png_get_image_width(png, info), png_get_channels(png, info)}};
     TRY(memory_check(arena->context, array_declared_bytes(pixels), "the picture", "shrink it"));
@@ -56,7 +57,7 @@ static bool read_pixels(Arena *arena, Reader *reader, Array *pixels) {
 }
 
 bool png_decode(Arena *arena, Bytes bytes, Array *pixels) {
-    Reader reader = {arena->context, bytes, nullptr, nullptr};
+    Reader reader = {.context = arena->context, .unread = bytes};
     reader.png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning);
     reader.info = png_create_info_struct(reader.png);
     const bool decoded =

@@ -48,13 +48,14 @@ static bool decode(Arena *arena, Bytes bytes, TensorFile *file) {
     if (length > LONGEST_HEADER || length + LENGTH_SIZE > bytes.size)
         return REFUSE(context, "not a safetensors file, or cut short");
     const unsigned char *text = bytes.data + LENGTH_SIZE;
-    const Bytes data = {text + length, bytes.size - length - LENGTH_SIZE};
+    const Bytes data = {.data = text + length, .size = bytes.size - length - LENGTH_SIZE};
     json_t *header = json_loadb((const char *)text, length, JSON_REJECT_DUPLICATES, nullptr),
            *entry;
     TRY(header ? json_hold(arena, header) != nullptr : REFUSE(context, "the header is damaged"));
-    *file = (TensorFile){0, NEW(arena, Tensor, json_object_size(header)),
-                         json_object_get(header, METADATA_KEY), crc32_z(0, text, length),
-                         crc32_z(0, data.data, data.size)};
+    *file = (TensorFile){.tensors = NEW(arena, Tensor, json_object_size(header)),
+                         .metadata = json_object_get(header, METADATA_KEY),
+                         .header_checksum = crc32_z(0, text, length),
+                         .data_checksum = crc32_z(0, data.data, data.size)};
     TRY(file->tensors);
     const char *name;
     size_t claimed = 0;
@@ -127,7 +128,7 @@ uint32_t safetensors_data_checksum(const TensorFile *file) {
 
 bool safetensors_write(Context *context, const char *path, TensorFile *file) {
     SCOPED_ARENA(scratch, context);
-    const Encoded encoded = {file, header_text(&scratch, file)};
+    const Encoded encoded = {.file = file, .header = header_text(&scratch, file)};
     TRY(encoded.header);
     file->header_checksum = crc32_z(0, (const Bytef *)encoded.header, strlen(encoded.header));
     file->data_checksum = safetensors_data_checksum(file);

@@ -136,7 +136,7 @@ TableRow *table_row_create(Arena *arena, const Table *table) {
         longest = MAX(longest, table->lines[i].length);
     TableRow *row = NEW(arena, TableRow, 1);
     TRY(row);
-    *row = (TableRow){table, .capacity = (int)MIN(longest + 1, MOST_COLUMNS)};
+    *row = (TableRow){.table = table, .capacity = (int)MIN(longest + 1, MOST_COLUMNS)};
     TRY(row->storage = NEW(arena, char, longest + 2));
     TRY(row->cells = NEW(arena, char *, row->capacity));
     csv_init(&row->parser, 0);
@@ -383,10 +383,11 @@ static bool read_text(Arena *arena, const char *path, Bytes *bytes) {
     char *text = nullptr;
     FILE *stream = open_memstream(&text, &bytes->size);
     TRY(stream || FAIL(arena->context, "out of memory"));
-    const bool unzipped = write_unzipped(arena->context, stream, path), kept = !ferror(stream);
+    const bool unzipped = write_unzipped(arena->context, stream, path);
+    const bool stored = !ferror(stream);
     fclose(stream);
     TRY(bytes->data = arena_adopt(arena, text, free));
-    TRY(kept || FAIL(arena->context, "out of memory"));
+    TRY(stored || FAIL(arena->context, "out of memory"));
     return unzipped || BLAME(arena->context, "%s", path);
 }
 
@@ -394,7 +395,8 @@ bool table_read_mixed(Arena *arena, const char *path, HeaderTest *is_header, con
                       Table *table) {
     Bytes bytes;
     *table = (Table){.path = arena_format(arena, "%s", path)};
-    TRY(table->path && read_text(arena, path, &bytes));
+    TRY(table->path);
+    TRY(read_text(arena, path, &bytes));
     const size_t mark = bytes.size >= 3 && memcmp(bytes.data, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
     const char *text = (const char *)bytes.data + mark;
     const size_t size = bytes.size - mark;

@@ -10,9 +10,9 @@ static json_int_t checkpoint_checksum(Arena *arena, const char *path) {
     const Tensor wanted = {.name = "counters",
                            .array = {.type = TYPE_I64, .rank = 1, .shape = {4}, .data = counters}};
     TensorFile file;
-    const bool found = path && safetensors_read(arena, path, &file) &&
-                       safetensors_take(arena->context, &file, &wanted);
-    return found ? counters[2] : -1;
+    if (!path || !safetensors_read(arena, path, &file))
+        return -1;
+    return safetensors_take(arena->context, &file, &wanted) ? counters[2] : -1;
 }
 
 // The first result is the training's own.
@@ -73,7 +73,7 @@ bool first_format_check(Arena *arena, const Model *model, const DataSet *sets, S
             TRY(sets[task].test.count == 0 || drop_trained(arena, &sets[task], &splits[task].test));
         return true;
     }
-    // A kept result may itself have come from changed data, so the checkpoint has the last word.
+    // A stored result may itself have come from changed data, so the checkpoint has the last word.
     const bool vouched = (now.test == then.test || then.test < 0) && then.train < 0,
                own_test =
                    !any_unsplit && (now.test == then.test || spec_was_set(spec, "tasks.data"));

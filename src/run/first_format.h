@@ -6,7 +6,7 @@
 
 constexpr json_int_t CHECKSUM_OF_OTHER_DATA = 1LL << 32; // matches none
 
-// From the checkpoint and the kept results beside a run's spec.
+// From the checkpoint and the stored results beside a run's spec.
 DataChecksums first_format_checksums(Context *context, const Spec *spec);
 
 DataChecksums splits_checksums(const Splits *tasks, int task_count);

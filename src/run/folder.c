@@ -58,7 +58,8 @@ static const char *stored_spec_text(Arena *arena, const char *folder) {
 static bool spec_is_untouched(const char *folder, bool among_run_files) {
     SCOPED_ARENA(scratch, &(Context){});
     const char *text = stored_spec_text(&scratch, folder);
-    TRY(text && !file_has(folder, SPEC_FILE, "# "));
+    TRY(text);
+    TRY(!file_has(folder, SPEC_FILE, "# "));
     return file_has(folder, SPEC_FILE, text) ||
            (among_run_files && file_has(folder, SPEC_FILE, "format: 1\nmodel: "));
 }

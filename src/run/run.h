@@ -15,7 +15,7 @@ typedef struct {
     Arena *arena; // holds the model and the record
     const char *folder;
     Model *model;
-    json_t *record; // run.json: the tasks' shapes, checksums, and kept results
+    json_t *record; // run.json: the tasks' shapes, checksums, and stored results
     uint32_t tensor_checksum;
     uint32_t stored_tensor_checksum; // before any override
     uint32_t spec_file_checksum;
@@ -32,7 +32,7 @@ typedef struct {
 [[nodiscard]] bool run_open(Arena *arena, const char *folder, const Override *overrides, int count,
                             Run *run);
 
-// The same folder and kept results, for another model.
+// The same folder and stored results, for another model.
 [[nodiscard]] bool run_with_model(const Run *run, Model *model, Run *other);
 
 // Locks the folder for writing, and fails if the run there is no longer this one.
@@ -47,7 +47,7 @@ typedef struct {
 [[nodiscard]] json_t *run_metadata(Arena *arena);
 [[nodiscard]] bool run_check_metadata(Context *context, const TensorFile *file);
 
-// Results are kept under a name, and hold only for the same tensors, spec and device.
+// Results are stored under a name, and hold only for the same tensors, spec and device.
 json_t *run_recall(const Run *run, const char *name);
 [[nodiscard]] bool run_keep(Run *run, const char *name, json_t *result);
 

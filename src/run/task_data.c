@@ -50,7 +50,7 @@ static bool load_for_model(Arena *arena, const Model *model, DataNeed need, Data
     const Spec *spec = &model->spec;
     for (int task = 0; task < spec->task_count; task++) {
         const DataRequest request = task_request(spec, task, &model->shapes[task]);
-        const int same = task_first_alike(spec, task);
+        const int same = task_first_alike(spec->tasks, task);
         if (same < task)
             sets[task] = sets[same];
         else

@@ -23,7 +23,7 @@ DataRequest task_data_request(Arena *arena, const Model *model, int task);
 [[nodiscard]] bool task_data_other(Arena *arena, const Model *model, int task, const char *name,
                                    Samples *samples);
 
-// Whether a score that was kept for test data with this checksum is of samples that were trained
+// Whether a score that was stored for test data with this checksum is of samples that were trained
 // on.
 bool task_data_was_leaked(Context *context, const Model *model, json_int_t checksum);
 

@@ -28,11 +28,11 @@ bool task_splits_by_place(const Spec *spec, int task) {
     return spec->format == 1 || dataset_is_known(spec->tasks[task].data);
 }
 
-int task_first_alike(const Spec *spec, int task) {
-    const Reading *own = &spec->tasks[task].reading;
+int task_first_alike(const TaskSpec *tasks, int task) {
+    const Reading *own = &tasks[task].reading;
     for (int same = 0; same < task; same++) {
-        const Reading *other = &spec->tasks[same].reading;
-        if (strcmp(spec->tasks[same].data, spec->tasks[task].data) == 0 &&
+        const Reading *other = &tasks[same].reading;
+        if (strcmp(tasks[same].data, tasks[task].data) == 0 &&
             strcmp(own->label, other->label) == 0 && own->full_scale == other->full_scale &&
             own->columns.count == 0 && other->columns.count == 0)
             return same;

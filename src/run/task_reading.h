@@ -13,7 +13,7 @@ Shares task_shares(const Spec *spec);
 bool task_splits_by_place(const Spec *spec, int task);
 
 // An earlier task that reads the same data in the same way, or the task itself.
-int task_first_alike(const Spec *spec, int task);
+int task_first_alike(const TaskSpec *tasks, int task);
 
 // The tasks share one network, so what one has seen, all have.
 [[nodiscard]] bool tasks_recall_seen(Arena *arena, const Model *model, FingerprintSet *seen);

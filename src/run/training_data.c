@@ -57,21 +57,20 @@ static bool restore_class_numbers(Arena *arena, const TaskShape *earlier, DataSe
 
 // `guide` is the shape of an earlier run or task, or nullptr. Its weights go on meaning the same
 // columns, if the table has them.
-static bool load_new(Arena *arena, const Spec *spec, int task, const TaskShape *guide,
+static bool load_new(Arena *arena, const char *name, DataRequest request, const TaskShape *guide,
                      DataSet *set) {
-    DataRequest request = task_request(spec, task, nullptr);
     if (guide && !request.format_1 && request.kind == KIND_OF_EITHER)
         request.kind = guide->is_table ? KIND_OF_FEATURES : KIND_OF_IMAGES;
     if (guide && guide->is_table && json_object_get(guide->columns, "names") && !request.format_1 &&
         request.reading.columns.count == 0 && !isdigit((unsigned char)*request.reading.label)) {
         DataRequest following = request;
         following.columns = guide->columns;
-        const bool loaded = dataset_load(arena, spec->tasks[task].data, &following, NEED_ALL, set);
+        const bool loaded = dataset_load(arena, name, &following, NEED_ALL, set);
         if (loaded && json_object_get(set->train.columns, "names") && set->classes > 1)
             return true;
         TRY(loaded || arena->context->status == STATUS_BAD_INPUT);
     }
-    TRY(dataset_load(arena, spec->tasks[task].data, &request, NEED_ALL, set));
+    TRY(dataset_load(arena, name, &request, NEED_ALL, set));
     return set->classes > 1 ||
            REFUSE(arena->context, "every label in %s is the same; a task needs two classes or more",
                   set->source);
@@ -102,7 +101,7 @@ static bool split_new(Arena *arena, const Spec *spec, const DataSet *sets,
                       const FingerprintSet *spent, Splits *splits, TaskShape *shapes) {
     SCOPED_ARENA(scratch, arena->context);
     PrintedSet printed[MAX_TASKS] = {};
-    FingerprintSet held = {}, seen = *spent, sixths[MAX_TASKS] = {};
+    FingerprintSet held_out = {}, seen = *spent, sixths[MAX_TASKS] = {};
     int last = -1;
     for (int task = 0; task < spec->task_count; task++) {
         if (task_splits_by_place(spec, task)) {
@@ -113,14 +112,14 @@ static bool split_new(Arena *arena, const Spec *spec, const DataSet *sets,
         }
         printed[last = task].set = &sets[task];
         TRY(set_fingerprint(&scratch, true, &printed[task]));
-        TRY(split_hold_out(&scratch, &printed[task], spent, &held, &sixths[task]));
+        TRY(split_hold_out(&scratch, &printed[task], spent, &held_out, &sixths[task]));
         shapes[task].copies_differ = printed[task].copies_differ;
     }
     for (int task = 0; task <= last; task++) {
         Samples open = sets[task].train;
         if (!printed[task].set)
             continue;
-        TRY(samples_keep(&scratch, printed[task].train, &held, false, &open));
+        TRY(samples_keep(&scratch, printed[task].train, &held_out, false, &open));
         TRY(samples_remember(&scratch, &open, printed[task].train, &seen));
     }
     for (int task = 0; task <= last; task++) {
@@ -140,28 +139,28 @@ static bool split_new(Arena *arena, const Spec *spec, const DataSet *sets,
 }
 
 // The trainer reports a run that does not open, and resumes without it.
-static const Model *open_earlier(Arena *arena, const Spec *spec) {
+static const Model *open_earlier(Arena *arena, const char *folder) {
     Run earlier;
-    return *spec->train.from && run_open(arena, spec->train.from, nullptr, 0, &earlier)
-               ? earlier.model
-               : nullptr;
+    return *folder && run_open(arena, folder, nullptr, 0, &earlier) ? earlier.model : nullptr;
 }
 
 bool task_data_load(Arena *arena, const Spec *spec, DataNeed, Splits *splits, TaskShape *shapes) {
     SCOPED_ARENA(scratch, arena->context);
     TRY(spec_require_tasks(arena->context, spec));
-    const Model *earlier = open_earlier(&scratch, spec);
+    const Model *earlier = open_earlier(&scratch, spec->train.from);
     DataSet sets[MAX_TASKS];
     for (int task = 0; task < spec->task_count; task++) {
         const DataSet *set = &sets[task];
         const Images *images = &set->train.images;
         const TaskShape *old =
             earlier && task < earlier->spec.task_count ? &earlier->shapes[task] : nullptr;
-        const int same = task_first_alike(spec, task);
+        const DataRequest request = task_request(spec, task, nullptr);
+        const TaskShape *guide = task > 0 ? &shapes[0] : old;
+        const int same = task_first_alike(spec->tasks, task);
         if (same < task)
             sets[task] = sets[same];
         else
-            TRY(load_new(arena, spec, task, task > 0 ? &shapes[0] : old, &sets[task]) ||
+            TRY(load_new(arena, spec->tasks[task].data, request, guide, &sets[task]) ||
                 BLAME(arena->context, "task %s", spec->tasks[task].name));
         TRY(restore_class_numbers(arena, old, &sets[task]));
         shapes[task] = (TaskShape){.classes = set->classes,
