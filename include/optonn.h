@@ -157,8 +157,10 @@ onn_status onn_network_create(onn_context *context, const onn_spec *spec, onn_ne
 onn_status onn_network_open(onn_context *context, const char *folder, const onn_pair *overrides,
                             int override_count, onn_network **network);
 void onn_network_destroy(onn_network *network);
-// As a run, in a new or empty folder.
-onn_status onn_network_save(onn_network *network, const char *folder);
+// As a run, in a new or empty folder. `data`, which may be empty, pairs a task's name with the
+// absolute path at which that run is to find the task's data.
+onn_status onn_network_save(onn_network *network, const char *folder, const onn_pair *data,
+                            int data_count);
 
 typedef struct {
     int rows, columns;
@@ -179,14 +181,15 @@ typedef struct {
 } onn_layout;
 
 void onn_network_layout(onn_network *network, onn_layout *layout);
+// Copies [rows][columns] phases into a mask, and rounds them now. A refusal leaves it as it was.
+onn_status onn_network_set_mask(onn_network *network, const char *name, const float *phases);
 
 // How light is sent through. All zero, or a NULL pass, is to the camera with the network's phases.
 typedef struct {
     const char *at;      // a mask, just before which the field is taken
     const char *task;    // whose arms are open; needed only if they are gated
     const float *phases; // in place of the network's, and taken as they are, with no rounding
-    int differentiable;  // a gradient may be asked for next. The values are then not checked for
-                         // NaN.
+    int differentiable;  // a gradient may be asked for next
     int64_t ticket;      // set by the forward call, so that its gradient need not repeat it
 } onn_pass;
 

@@ -1,6 +1,7 @@
 """Optical neural networks that still work once built."""
 
 from optonn._library import Error, InputError, library
+from optonn._network import Network, Plane
 from optonn._run import Predictions, Run, import_run, sweep, train
 from optonn._tools import data_fetch, data_info, decompose, init, propagate
 
@@ -10,6 +11,8 @@ load = Run
 __all__ = [
     "Error",
     "InputError",
+    "Network",
+    "Plane",
     "Predictions",
     "Run",
     "data_fetch",

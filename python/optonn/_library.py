@@ -1,4 +1,4 @@
-"""The C library through ctypes: its types, and a context that turns failures into exceptions."""
+"""The C library through ctypes: a context that turns failures into exceptions."""
 
 import ctypes as c
 import json
@@ -12,17 +12,18 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from optonn._header import Callback, Pair, Tensor, declare
 from optonn._progress import Progress, ProgressLines
 
 FOLDER = Path(os.environ.get("OPTONN_LIBRARY_FOLDER") or Path(__file__).parent)
 library = c.CDLL(str(FOLDER / "liboptonn.so"))
-library.onn_version.restype = library.onn_context_message.restype = c.c_char_p
+declare(library)
 
 Result = dict[str, Any]
 PathLike = str | os.PathLike[str]
 BAD_INPUT, INTERRUPTED = 2, 3
-Callback = c.CFUNCTYPE(c.c_int, c.c_void_p, c.c_char_p, c.c_int64, c.c_int64, c.c_char_p)
 
 
 class Error(RuntimeError):
@@ -31,40 +32,6 @@ class Error(RuntimeError):
 
 class InputError(Error, ValueError):
     """A spec, file or argument was refused."""
-
-
-class Pair(c.Structure):
-    _fields_ = (("key", c.c_char_p), ("value", c.c_char_p))
-
-
-class Sweep(c.Structure):
-    _fields_ = (
-        ("varied", c.POINTER(Pair)),
-        ("varied_count", c.c_int),
-        ("draws", c.c_int),
-        ("above", c.c_char_p),
-        ("folder", c.c_char_p),
-    )
-
-
-class Gap(c.Structure):
-    _fields_ = (
-        ("wavelength", c.c_double),
-        ("pitch", c.c_double),
-        ("distance", c.c_double),
-        ("physics", c.c_char_p),
-        ("method", c.c_char_p),
-    )
-
-
-class Tensor(c.Structure):
-    _fields_ = (
-        ("name", c.c_char_p),
-        ("type", c.c_char_p),
-        ("rank", c.c_int),
-        ("shape", c.c_int * 4),
-        ("data", c.c_void_p),
-    )
 
 
 def encode(text: PathLike | None) -> bytes | None:
@@ -88,6 +55,16 @@ def pairs(values: Mapping[str, object]) -> tuple[Any, int]:
 
 def address(array: np.ndarray[Any, Any]) -> c.c_void_p:
     return c.c_void_p(array.ctypes.data)
+
+
+def as_tensor(values: ArrayLike) -> Tensor:
+    """It keeps its array alive."""
+    array = np.asarray(values)
+    array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
+    shape = (c.c_int * 4)(*array.shape[:4])
+    tensor = Tensor(None, array.dtype.name.encode(), array.ndim, shape, address(array))
+    tensor.array = array
+    return tensor
 
 
 class Handle(c.c_void_p):
@@ -124,7 +101,7 @@ class Context:
             self._stop = error
         return self._stop is not None
 
-    def _check(self, status: int) -> None:
+    def _check(self, status: int | None) -> None:
         stop, self._stop = self._stop, None
         if not (status or stop):
             return
@@ -159,7 +136,7 @@ class Context:
             try:
                 self.call(name, *arguments)
             finally:
-                library.onn_context_set_progress(self.handle, None, None)
+                library.onn_context_set_progress(self.handle, Callback(), None)
 
     def text(self, name: str, *arguments: object) -> str:
         found = c.c_char_p()
@@ -174,3 +151,12 @@ class Context:
         made = Handle()
         self.call(name, self.handle, *arguments, c.byref(made))
         return made.own(release, self.handle)
+
+
+def length(value: str | float) -> float:
+    """In metres."""
+    if not isinstance(value, str):
+        return value
+    context, metres = Context(), c.c_double()
+    context.call("length_parse", context.handle, value.encode(), c.byref(metres))
+    return metres.value

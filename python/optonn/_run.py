@@ -13,15 +13,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from optonn._header import Prediction, Sweep, Tensor
 from optonn._library import (
     Context,
     Handle,
     InputError,
     PathLike,
     Result,
-    Sweep,
-    Tensor,
     address,
+    as_tensor,
     as_yaml,
     encode,
     pairs,
@@ -30,16 +30,6 @@ from optonn._progress import Progress
 
 Keys = Mapping[str, object]
 Spec = PathLike | Mapping[str, Any]
-
-
-class _Prediction(c.Structure):
-    _fields_ = (
-        ("task", c.c_char_p),
-        ("label", c.c_int),
-        ("class_name", c.c_char_p),
-        ("reading_count", c.c_int),
-        ("readings", c.c_void_p),
-    )
 
 
 @dataclass(frozen=True)
@@ -58,7 +48,7 @@ class Predictions:
         return np.array(self.classes, dtype)
 
 
-def _data_path(data: Any, folder: Path) -> PathLike:
+def data_path(data: Any, folder: Path) -> PathLike:
     """Arrays are saved under their checksum, so they never replace other data."""
     if isinstance(data, str | os.PathLike):
         return os.fsdecode(data)
@@ -85,9 +75,9 @@ def _data_path(data: Any, folder: Path) -> PathLike:
     return path
 
 
-def _spec(context: Context, spec: Spec, changes: Keys | None, out: PathLike) -> Handle:
+def make_spec(context: Context, spec: Spec, changes: Keys | None, out: PathLike) -> Handle:
     def stored(data: object) -> PathLike:
-        return _data_path(data, Path(out, "data"))
+        return data_path(data, Path(out, "data"))
 
     if isinstance(spec, Mapping):
         tasks = spec.get("tasks")
@@ -155,7 +145,7 @@ class Run:
     def evaluate(self, data: Mapping[str, Any] | None = None) -> Result:
         """Scores the test data, or the paths or arrays given for some tasks."""
         with tempfile.TemporaryDirectory() as folder:
-            paths = {task: _data_path(own, Path(folder)) for task, own in (data or {}).items()}
+            paths = {task: data_path(own, Path(folder)) for task, own in (data or {}).items()}
             return self._context.result("run_evaluate", self._handle, *pairs(paths))
 
     def audit(self) -> Result:
@@ -178,7 +168,7 @@ class Run:
     ) -> Result:
         folders = [encode(run.folder if isinstance(run, Run) else run) for run in baselines]
         listed = (c.c_char_p * len(folders))(*folders), len(folders)
-        prices = c.c_double(layer_cost), c.c_double(detector_cost)
+        prices = layer_cost, detector_cost
         return self._context.result("run_cost", self._handle, *listed, *prices)
 
     def export(
@@ -199,17 +189,13 @@ class Run:
             with tempfile.NamedTemporaryFile(prefix="frame-", suffix=".csv") as file:
                 frame.to_csv(file.name, index=False)
                 return self.predict(file.name, task)
-        found, count = c.POINTER(_Prediction)(), c.c_int()
+        found, count = c.POINTER(Prediction)(), c.c_int()
         outputs = encode(task), c.byref(found), c.byref(count)
         with self._context.lock:
             if isinstance(images, str | os.PathLike):
                 self._context.work("run_predict_file", self._handle, encode(images), *outputs)
             else:
-                array = np.asarray(images)
-                array = np.ascontiguousarray(array, array.dtype.newbyteorder("="))
-                shape = (c.c_int * 4)(*array.shape[:4])
-                tensor = Tensor(None, array.dtype.name.encode(), array.ndim, shape, address(array))
-                self._context.work("run_predict", self._handle, c.byref(tensor), *outputs)
+                self._context.work("run_predict", self._handle, as_tensor(images), *outputs)
             entries = found[: count.value]
             widest = max(entry.reading_count for entry in entries)
             readings = np.full((len(entries), widest), np.nan, np.float32)
@@ -255,7 +241,7 @@ def train(
     if resume and overwrite:
         raise InputError("give resume or overwrite, not both")
     context = Context(**{"progress": True, **options})
-    handle, start = _spec(context, spec, set, out), 2 if overwrite else int(resume)
+    handle, start = make_spec(context, spec, set, out), 2 if overwrite else int(resume)
     result = context.result("train", context.handle, handle, encode(out), start)
     run = Run(out, **options)
     run.result = result
@@ -274,7 +260,7 @@ def sweep(
 ) -> Result:
     """Trains a run for each value of the keys that training fixes, and scores them."""
     context = Context(**{"progress": True, **options})
-    handle, request = _spec(context, spec, set, out), _sweep(vary, draws, above, out)
+    handle, request = make_spec(context, spec, set, out), _sweep(vary, draws, above, out)
     return context.result("spec_sweep", context.handle, handle, request)
 
 

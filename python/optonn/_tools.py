@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from optonn._library import Context, Gap, InputError, PathLike, Result, address, encode, pairs
+from optonn._header import Gap
+from optonn._library import Context, InputError, PathLike, Result, address, encode, length, pairs
 from optonn._run import Keys, set_keys
 
 
@@ -30,19 +31,24 @@ def data_fetch(name: str, *, mirror: str | None = None, out: PathLike | None = N
 
 def propagate(
     field: ArrayLike,
-    wavelength: float,
-    pitch: float,
-    distance: float,
+    wavelength: str | float,
+    pitch: str | float,
+    distance: str | float,
     physics: str = "sampled",
     method: str = "auto",
     **options: Any,
 ) -> NDArray[np.complex64]:
-    """Carries fields of shape [..., rows, columns] through free space. Lengths are in metres."""
+    """Carries fields of shape [..., rows, columns] through free space.
+
+    Lengths are strings with a unit, or metres.
+    """
     fields = np.ascontiguousarray(field, np.complex64)
     if fields.ndim < 2 or fields.size == 0:
         raise InputError(f"the shape is {fields.shape}; give [..., rows, columns]")
     context, out = Context(**options), np.empty_like(fields)
-    gap = c.byref(Gap(wavelength, pitch, distance, physics.encode(), method.encode()))
+    gap = c.byref(
+        Gap(*map(length, (wavelength, pitch, distance)), physics.encode(), method.encode())
+    )
     shape = fields.reshape(-1, *fields.shape[-2:]).shape
     context.call("propagate", context.handle, gap, *shape, address(fields), address(out), None)
     return out

@@ -13,6 +13,7 @@ const Override *overrides_of(Arena *arena, const onn_pair *pairs, int count) {
 
 bool images_from_tensor(Arena *arena, const Model *model, const char *task,
                         const onn_tensor *tensor, Images *images) {
+    TRY((tensor && tensor->type) || REFUSE(arena->context, "give a tensor with a type"));
     Array array = {.rank = tensor->rank, .data = (void *)tensor->data};
     while (array.type < TYPE_COUNT && strcmp(tensor->type, ELEMENTS[array.type].name) != 0)
         array.type++;
@@ -23,6 +24,7 @@ bool images_from_tensor(Arena *arena, const Model *model, const char *task,
         REFUSE(arena->context, "images have at most %d dimensions", MAX_RANK));
     for (int axis = 0; axis < array.rank; axis++)
         array.shape[axis] = MAX(tensor->shape[axis], 0);
+    TRY(array.data || array_count(&array) == 0 || REFUSE(arena->context, "the tensor has no data"));
     int index = 0;
     TRY(!task || spec_find_task(arena->context, &model->spec, task, &index));
     const DataRequest request = {.reading = model->spec.tasks[index].reading,

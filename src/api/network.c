@@ -6,6 +6,7 @@
 #include "base/drafts.h"
 #include "run/task_data.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -100,35 +101,85 @@ void onn_network_layout(onn_network *network, onn_layout *layout) {
         .detectors = inner->detectors.boxes[0]};
 }
 
-bool network_take_edits(onn_network *network) {
+bool network_check_mask(const onn_network *network, int mask, const float *phases) {
+    const int *grid = network->inner->bench.pixels;
+    const Array array = {
+        .type = TYPE_F32, .rank = 2, .shape = {grid[0], grid[1]}, .data = (void *)phases};
+    return array_check_finite(&network->context->inner, &array) ||
+           BLAME(&network->context->inner, "mask %s", network->mask_names[mask]);
+}
+
+// A mask that is as it was keeps its amplitudes, which an imported run may have set freely.
+static bool take_mask(onn_network *network, int mask, const float *given) {
     Network *inner = network->inner;
     const size_t bytes = inner->mask_area * sizeof(float);
-    for (int mask = 0; mask < inner->bench.mask_count; mask++) {
-        float *phases = inner->base.state + mask * inner->mask_area,
-              *settled = network->settled_phases + mask * inner->mask_area;
-        if (memcmp((const void *)phases, settled, bytes) == 0)
-            continue;
-        const Array array = {.type = TYPE_F32,
-                             .rank = 2,
-                             .shape = {inner->bench.pixels[0], inner->bench.pixels[1]},
-                             .data = phases};
-        TRY(array_check_finite(inner->base.context, &array) ||
-            BLAME(inner->base.context, "mask %s", network->mask_names[mask]));
+    float *phases = inner->base.state + mask * inner->mask_area,
+          *settled = network->settled_phases + mask * inner->mask_area;
+    const bool changed = memcmp((const void *)given, settled, bytes) != 0;
+    TRY(!changed || network_check_mask(network, mask, given));
+    if (given != phases)
+        memmove(phases, given, bytes);
+    if (changed) {
         network_settle_mask(inner, mask);
         memcpy(settled, phases, bytes);
     }
     return true;
 }
 
-static bool save(Arena *arena, onn_network *network, const char *folder) {
+bool network_take_edits(onn_network *network) {
+    const Network *inner = network->inner;
+    for (int mask = 0; mask < inner->bench.mask_count; mask++)
+        TRY(take_mask(network, mask, inner->base.state + mask * inner->mask_area));
+    return true;
+}
+
+static bool set_mask(onn_network *network, const char *name, const float *phases) {
+    Context *context = &network->context->inner;
+    const Bench *bench = &network->inner->bench;
+    int element;
+    TRY((name && phases) || REFUSE(context, "give a mask's name and its phases"));
+    TRY(bench_find_mask(context, bench, name, &element));
+    return take_mask(network, bench->elements[element].index, phases);
+}
+
+onn_status onn_network_set_mask(onn_network *network, const char *name, const float *phases) {
+    Call call = call_begin(network->context);
+    return call_end(&call, set_mask(network, name, phases));
+}
+
+static bool move_data(Context *context, Spec *spec, const onn_pair *data) {
+    int task;
+    TRY(spec_find_task(context, spec, data->key, &task));
+    char *path = spec->tasks[task].data;
+    return snprintf(path, PATH_MAX, "%s", data->value) < PATH_MAX ||
+           REFUSE(context, "the path of task %s's data is too long", data->key);
+}
+
+static bool write_run(Arena *arena, Model *model, const char *folder, const onn_pair *data,
+                      int data_count) {
     Run run;
-    TRY(network_take_edits(network));
+    for (int i = 0; i < data_count; i++)
+        TRY(move_data(arena->context, &model->spec, &data[i]));
     TRY(folder_check_free(arena->context, folder));
-    TRY(run_draft(arena, &network->inner->base, folder, &run));
+    TRY(run_draft(arena, model, folder, &run));
     return folder_publish(arena->context, run.folder, folder);
 }
 
-onn_status onn_network_save(onn_network *network, const char *folder) {
+static bool save(Arena *arena, onn_network *network, const char *folder, const onn_pair *data,
+                 int data_count) {
+    Model *model = &network->inner->base;
+    Spec *own = NEW(arena, Spec, 1);
+    TRY(own);
+    TRY(folder || REFUSE(arena->context, "give a folder"));
+    TRY(network_take_edits(network));
+    *own = model->spec;
+    const bool written = write_run(arena, model, folder, data, data_count);
+    model->spec = *own;
+    return written;
+}
+
+onn_status onn_network_save(onn_network *network, const char *folder, const onn_pair *data,
+                            int data_count) {
     Call call = call_begin(network->context);
-    return call_end(&call, save(&call.scratch, network, folder));
+    return call_end(&call, save(&call.scratch, network, folder, data, data_count));
 }

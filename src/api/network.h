@@ -13,6 +13,8 @@ struct onn_network {
     float *settled_phases; // as they were after the last call
 };
 
+// Refuses NaN and infinity in one mask's phases.
+[[nodiscard]] bool network_check_mask(const onn_network *network, int mask, const float *phases);
 // Rounds the masks that the caller has written to since then.
 [[nodiscard]] bool network_take_edits(onn_network *network);
 

@@ -41,6 +41,9 @@ static bool take_pass(onn_network *network, const onn_pass *asked, Pass *pass) {
     *pass = network_pass(network->inner);
     pass->differentiable = asked->differentiable;
     if (asked->phases) {
+        for (int mask = 0; mask < network->inner->bench.mask_count; mask++)
+            TRY(network_check_mask(network, mask,
+                                   asked->phases + mask * network->inner->mask_area));
         pass->setup.phases = asked->phases;
         pass->setup.amplitudes = nullptr;
     }
@@ -51,7 +54,7 @@ static bool take_pass(onn_network *network, const onn_pass *asked, Pass *pass) {
 static bool take_fields(onn_network *network, const onn_pass *asked, int count, const float *in,
                         Pass *pass) {
     const int *grid = network->inner->bench.pixels;
-    TRY(count >= 1 || REFUSE(&network->context->inner, "give at least one field"));
+    TRY((count >= 1 && in) || REFUSE(&network->context->inner, "give at least one field"));
     TRY(take_pass(network, asked, pass));
     pass->inputs =
         (Images){.count = count, .size = {grid[0], grid[1]}, .fields = (const float complex *)in};
@@ -65,22 +68,41 @@ static bool check_fields(Context *context, int count, const int size[2], const v
                                                 .data = (void *)values});
 }
 
+// A bad input spoils the output, so the inputs need a look only then.
+static bool check_output(Context *context, const Images *inputs, const void *values,
+                         size_t floats) {
+    float zero = 0;
+#pragma omp parallel for simd simdlen(16) reduction(+ : zero)                                      \
+    num_threads(context->threads) if (parallel : floats > 1 << 18)
+    for (size_t i = 0; i < floats; i++)
+        zero += 0 * ((const float *)values)[i];
+    if (zero == 0)
+        return true;
+    TRY(!inputs->fields || check_fields(context, inputs->count, inputs->size, inputs->fields));
+    return REFUSE(context, "the light overflows single precision; scale it down");
+}
+
 // In parts, so that a long job reports its progress and can be stopped.
-static bool send_checked(Network *network, Pass pass, float complex *out) {
+static bool send_in_parts(Network *network, Pass pass, size_t area, float complex *out) {
     Context *context = network->base.context;
     const Images all = pass.inputs;
-    FieldShape shape;
-    TRY(pass_field_shape(&pass, &shape));
     TRY(check_fields(context, all.count, all.size, all.fields));
     for (int first = 0; first < all.count; first += pass.inputs.count) {
         TRY(context_progress(context, "sending fields", first, all.count));
         pass.inputs = images_part(
             &all, first, MIN(all.count - first, MAX(FIELDS_BETWEEN_REPORTS, context->threads)));
-        TRY(passes_forward(network->passes, &pass,
-                           out + (size_t)first * shape.size[0] * shape.size[1], nullptr));
+        TRY(passes_forward(network->passes, &pass, out + first * area, nullptr));
     }
-    return check_fields(context, all.count, shape.size, out) ||
-           REFUSE(context, "the field overflows single precision; scale it down");
+    return true;
+}
+
+static bool send_checked(Network *network, const Pass *pass, float complex *out, int64_t *ticket) {
+    FieldShape shape;
+    TRY(pass_field_shape(pass, &shape));
+    const size_t area = (size_t)shape.size[0] * shape.size[1];
+    TRY(pass->differentiable ? passes_forward(network->passes, pass, out, ticket)
+                             : send_in_parts(network, *pass, area, out));
+    return check_output(network->base.context, &pass->inputs, out, 2 * area * pass->inputs.count);
 }
 
 static bool find_plane(onn_network *network, const char *at, onn_plane *plane) {
@@ -101,9 +123,9 @@ static bool send_fields(onn_network *network, onn_pass *asked, int count, const 
                         float *out) {
     Pass pass;
     TRY(take_fields(network, asked, count, in, &pass));
-    return asked && asked->differentiable
-               ? passes_forward(network->inner->passes, &pass, out, &asked->ticket)
-               : send_checked(network->inner, pass, (float complex *)out);
+    TRY(out || REFUSE(&network->context->inner, "give room for the output"));
+    return send_checked(network->inner, &pass, (float complex *)out,
+                        asked ? &asked->ticket : nullptr);
 }
 
 onn_status onn_network_field(onn_network *network, onn_pass *pass, int count, const float *in,
@@ -115,6 +137,7 @@ onn_status onn_network_field(onn_network *network, onn_pass *pass, int count, co
 static bool send_back(onn_network *network, const onn_pass *asked, Pass pass,
                       const float *on_output, float *on_phases, float *on_inputs) {
     const int *grid = network->inner->bench.pixels;
+    TRY(on_output || REFUSE(&network->context->inner, "give the gradient on the output"));
     TRY(!on_inputs ||
         (pass.inputs.fields && pass.inputs.size[0] == grid[0] && pass.inputs.size[1] == grid[1]) ||
         REFUSE(&network->context->inner,
@@ -164,7 +187,7 @@ static json_t *send_file(Arena *arena, onn_network *network, const onn_pass *ask
     TRY(memory_check(context, array_declared_bytes(&array), "the output",
                      "send fewer fields at a time"));
     TRY(array.data = NEW(arena, float complex, array_count(&array)));
-    TRY(send_checked(network->inner, pass, array.data) || BLAME(context, "%s", in_path));
+    TRY(send_checked(network->inner, &pass, array.data, nullptr) || BLAME(context, "%s", in_path));
     TRY(npy_write(context, out_path, &array));
     json_t *result =
         json_hold(arena, json_pack("{s:f, s:[ii], s:i}", "pitch", shape.pitch, "size",
@@ -188,8 +211,13 @@ static bool take_inputs(Arena *arena, onn_network *network, const onn_pass *aske
     TRY(network->inner->detectors.count > 0 ||
         REFUSE(arena->context, "this network has no detectors; give it tasks, or readout.regions"));
     pass->reads_detectors = true;
-    return images_from_tensor(arena, &network->inner->base, asked ? asked->task : nullptr, inputs,
-                              &pass->inputs);
+    TRY(images_from_tensor(arena, &network->inner->base, asked ? asked->task : nullptr, inputs,
+                           &pass->inputs));
+    if (pass->inputs.fields) { // they may be wider than any that the tasks have
+        const int pixels = MAX(pass->inputs.size[0], pass->inputs.size[1]);
+        pass->setup.lit_width = fmax(pass->setup.lit_width, pixels * network->inner->bench.pitch);
+    }
+    return true;
 }
 
 static const float *read_detectors(Arena *scratch, onn_network *network, onn_pass *asked,
@@ -202,6 +230,8 @@ static const float *read_detectors(Arena *scratch, onn_network *network, onn_pas
     TRY(asked && asked->differentiable
             ? passes_forward(network->inner->passes, &pass, query.readings, &asked->ticket)
             : setup_respond(&pass.setup, &pass.fidelity, &query, 1));
+    TRY(check_output(scratch->context, &pass.inputs, query.readings,
+                     (size_t)pass.inputs.count * network->inner->detectors.count));
     *count = pass.inputs.count;
     return query.readings;
 }

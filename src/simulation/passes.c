@@ -12,6 +12,7 @@ enum { SLOTS = 6, USUAL_BATCH = 64 };
 typedef struct {
     Arena arena;
     Simulator *simulator; // null while the slot is free
+    int threads;          // that it was made for
     int64_t last_used, ticket;
 } Slot;
 
@@ -53,14 +54,15 @@ static bool serves(const Simulator *simulator, const PlanRequest *request) {
     return own->physics == request->physics && own->oversampling == request->oversampling &&
            own->takes_smooth == request->takes_smooth && own->stop == request->stop &&
            own->regions == request->regions && own->differentiable == request->differentiable &&
-           own->batch == request->batch;
+           own->batch == request->batch && own->lit_width == request->lit_width;
 }
 
 static Slot *slot_for(Passes *passes, const Pass *pass) {
     const PlanRequest request = request_of(pass);
+    const int threads = pass->setup.context->threads;
     Slot *chosen = passes->slots;
     for (Slot *slot = passes->slots; slot < passes->slots + SLOTS; slot++) {
-        if (slot->simulator && serves(slot->simulator, &request)) {
+        if (slot->simulator && slot->threads == threads && serves(slot->simulator, &request)) {
             slot->last_used = ++passes->calls;
             return slot;
         }
@@ -69,6 +71,7 @@ static Slot *slot_for(Passes *passes, const Pass *pass) {
     arena_release(&chosen->arena);
     chosen->last_used = ++passes->calls;
     chosen->ticket = 0;
+    chosen->threads = threads;
     chosen->simulator =
         simulator_create(&chosen->arena, pass->setup.bench, &request, pass->setup.cache);
     return chosen->simulator ? chosen : nullptr;
@@ -176,7 +179,7 @@ bool passes_backward(Passes *passes, const Pass *pass, int64_t ticket, const voi
     batch.tape = replays ? TAPE_REPLAY : TAPE_UNUSED;
     TRY(simulator_run(slot->simulator, &batch));
     buffer_download(context, &input_gradients, input_bytes);
-    if (on_phases && pass->stop)
+    if (on_phases) // for the masks that the light does not reach
         memset(on_phases, 0, bench->mask_count * bench_pixels(bench) * sizeof *on_phases);
     return simulator_collect(slot->simulator, on_phases, nullptr);
 }
