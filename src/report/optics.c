@@ -131,7 +131,8 @@ bool page_optics(const Page *page) {
     const char *remark =
         arena_format(&scratch,
                      "Light of %s, through masks of %dx%d pixels of %s. The bench is drawn to "
-                     "scale, with one ruler along the beam and another across it.",
+                     "scale, with one ruler along the beam and another across it. Steps between "
+                     "arms, and dashes, add no length.",
                      length_text(spec->optics.wavelength, text[0]), spec->optics.grid[0],
                      spec->optics.grid[1], length_text(spec->optics.pitch, text[1]));
     TRY(remark);
