@@ -64,88 +64,95 @@ static void write_light(FILE *stream, const Network *network) {
     if (fields)
         fputs("A complex field enters in the middle of the input plane, with a value a pixel.\n",
               stream);
-    if (bench->camera.has_own_pixels)
-        fprintf(stream, "The camera has %d rows and %d columns of %s pixels.\n",
-                bench->camera.size[0], bench->camera.size[1],
-                length_text(bench->camera.pitch, text[0]));
+    fprintf(stream, "The camera has %d rows and %d columns of %s pixels.\n", bench->camera.size[0],
+            bench->camera.size[1], length_text(bench->camera.pitch, text[0]));
 }
 
-// Back to the part before it on its way. Where arms have just joined, it is from the longest's
-// last.
-static double gap_before(const Bench *bench, const double *distances, int index) {
-    const Element *own = index < bench->element_count ? &bench->elements[index] : nullptr;
-    double previous = 0;
-    for (int i = 0; i < index; i++) {
-        const Element *other = &bench->elements[i];
-        if (other->kind->transmit && (!own || other->split != own->split || other->arm == own->arm))
-            previous = fmax(previous, distances[i]);
-    }
-    return distances[index] - previous;
+static void write_masks(FILE *stream, const MaskDevice *device) {
+    if (device->fill_factor < 1)
+        fprintf(stream,
+                "The design is for mask pixels whose area is %.6g%% active, in a dark border.\n",
+                100 * device->fill_factor);
+    if (device->unmodulated > 0)
+        fprintf(stream, "The design is for masks that leave %.6g%% of the field unchanged.\n",
+                100 * device->unmodulated);
 }
 
-static bool write_part(FILE *stream, const Package *package, const double *distances, int index) {
-    const Bench *bench = &((const Network *)package->model)->bench;
-    const Element *element = &bench->elements[index], *arm = element;
+// The table of parts, as far as the light has come.
+typedef struct {
+    FILE *stream;
+    const char *arm;
+    double previous; // the distance of the last part on this way
+} Parts;
+
+static void write_part(Parts *parts, const char *kind, const char *name, double distance) {
+    fprintf(parts->stream, "| %s", kind);
+    write_name(parts->stream, name);
+    fprintf(parts->stream, " | %.9g | %.9g | ", 1e3 * (distance - parts->previous), 1e3 * distance);
+    write_name(parts->stream, parts->arm);
+    fputs(" |\n", parts->stream);
+    parts->previous = distance;
+}
+
+static bool write_element(Parts *parts, const Package *package, const Element *element,
+                          double distance) {
     const char *name = element->values ? package_element_file(package, element)
                                        : element->kind->describe(package->arena, element);
     TRY(name);
-    while (element->split != NO_ELEMENT && arm->kind->value != VALUE_ARMS)
-        arm--;
-    fputs("| ", stream);
-    write_name(stream, name);
-    fprintf(stream, " | %.9g | %.9g | ", 1e3 * gap_before(bench, distances, index),
-            1e3 * distances[index]);
-    write_name(stream, arm != element ? arm->text : "");
-    fputs(" |\n", stream);
+    write_part(parts,
+               element_is_trained(element) ? "mask "
+                                           : (element->values ? "fixed plate, as in " : ""),
+               name, distance);
     return true;
 }
 
-static bool write_splits(FILE *stream, const Package *package, const double *distances) {
-    const Bench *bench = &((const Network *)package->model)->bench;
-    for (int first = 0; first < bench->element_count; first++) {
-        if (bench->elements[first].split != first || bench->elements[first].arm_count < 2)
-            continue;
-        fprintf(stream,
-                "\nAn even splitter stands %.9g mm from the input. Its arms meet again after",
-                1e3 * distances[first]);
-        for (int i = first; i < bench->element_count && bench->elements[i].split == first; i++) {
-            const Element *element = &bench->elements[i];
-            if (element->kind->value == VALUE_ARMS) {
-                fputs(element->arm > 0 ? ", " : ": ", stream);
-                write_name(stream, element->text);
-            }
-            if (i + 1 == bench->element_count || element[1].split != first ||
-                element[1].arm != element->arm)
-                fprintf(stream, " %.12g mm",
-                        1e3 * (distances[i] - distances[first] +
-                               (element->kind->has_length ? element->lengths[0] : 0)));
-        }
-        fprintf(stream, ". %s\n",
-                package->model->spec.readout.arms == ARMS_GATED
-                    ? "Open only the arm of the task in hand."
-                    : "They interfere there, so hold their difference to a small fraction of a "
-                      "wavelength.");
+// Each arm runs from the splitter's row to a row of its own for the combiner.
+static bool write_parts(FILE *stream, const Package *package, const Bench *bench) {
+    double *distances = NEW(package->arena, double, bench->element_count + 1);
+    TRY(distances);
+    bench_distances(bench, distances);
+    Parts parts = {.stream = stream, .arm = ""};
+    fputs("\n| Part | Gap before it (mm) | From the input (mm) | Arm |\n| --- | --- | --- | --- |\n"
+          "| input | | 0 | |\n",
+          stream);
+    for (int i = 0; i < bench->element_count; i++) {
+        const Element *element = &bench->elements[i];
+        const bool in_arm = element->split != NO_ELEMENT && element->arm_count > 1,
+                   ends_split = i + 1 == bench->element_count || element[1].split != element->split;
+        if (in_arm && element->split == i)
+            write_part(&parts, "even splitter", "", distances[i]);
+        if (in_arm && element->kind->value == VALUE_ARMS)
+            parts = (Parts){.stream = stream, .arm = element->text, .previous = distances[i]};
+        if (element->kind->transmit)
+            TRY(write_element(&parts, package, element, distances[i]));
+        if (in_arm && (ends_split || element[1].arm != element->arm))
+            write_part(&parts, "combiner", "",
+                       distances[i] + (element->kind->has_length ? element->lengths[0] : 0));
+        if (in_arm && ends_split)
+            parts = (Parts){.stream = stream, .arm = "", .previous = distances[i + 1]};
     }
+    write_part(&parts, "camera", "", distances[bench->element_count]);
     return true;
+}
+
+static void write_arms(FILE *stream, Arms arms) {
+    fprintf(stream,
+            "\nAn arm's first gap is from its splitter. After a combiner, distances from the input "
+            "follow the longest arm. A splitter or combiner may stand anywhere between its "
+            "neighbours, if each way keeps its length from part to part. %s\n",
+            arms == ARMS_GATED ? "Open only the arm of the task in hand."
+                               : "The arms interfere at the combiner, so hold the differences in "
+                                 "their lengths to a small fraction of a wavelength.");
 }
 
 static bool write_path(FILE *stream, const Package *package) {
     const Network *network = (const Network *)package->model;
-    const Bench *bench = &network->bench;
-    double *distances = NEW(package->arena, double, bench->element_count + 1);
-    TRY(distances);
-    bench_distances(bench, distances);
     write_light(stream, network);
-    fputs(
-        "\n| Part | Gap before it (mm) | From the input (mm) | Arm |\n| --- | --- | --- | --- |\n",
-        stream);
-    for (int i = 0; i < bench->element_count; i++)
-        if (bench->elements[i].kind->transmit)
-            TRY(write_part(stream, package, distances, i));
-    fprintf(stream, "| detectors | %.9g | %.9g | |\n",
-            1e3 * gap_before(bench, distances, bench->element_count),
-            1e3 * distances[bench->element_count]);
-    return write_splits(stream, package, distances);
+    write_masks(stream, &network->device);
+    TRY(write_parts(stream, package, &network->bench));
+    if (bench_arm_count(&network->bench) > 1)
+        write_arms(stream, network->base.spec.readout.arms);
+    return true;
 }
 
 static void write_meaning(FILE *stream, const Model *model, int detector) {
@@ -172,8 +179,10 @@ static void write_detectors(FILE *stream, const Network *network) {
     const Camera *camera = &network->bench.camera;
     const double pitch = 1e3 * camera->pitch;
     fputs("\n## Detectors\n\nCentres are from the axis, with x to the right and y up, as seen from "
-          "the source.\n\n| Detector | x (mm) | y (mm) | Width (mm) | Height (mm) | Class |\n| --- "
-          "| --- | --- | --- | --- | --- |\n",
+          "the source. Rows and columns count the camera's pixels from 0 at the top left, and "
+          "include both ends.\n\n"
+          "| Detector | x (mm) | y (mm) | Width (mm) | Height (mm) | Class | Rows | Columns |\n"
+          "| --- | --- | --- | --- | --- | --- | --- | --- |\n",
           stream);
     for (int i = 0; i < network->detectors.count; i++) {
         const int *box = network->detectors.boxes[i];
@@ -182,7 +191,8 @@ static void write_detectors(FILE *stream, const Network *network) {
                 ((camera->size[0] - box[2]) / 2.0 - box[0]) * pitch, box[3] * pitch,
                 box[2] * pitch);
         write_meaning(stream, &network->base, i);
-        fputs(" |\n", stream);
+        fprintf(stream, " | %d to %d | %d to %d |\n", box[0], box[0] + box[2] - 1, box[1],
+                box[1] + box[3] - 1);
     }
     fputc('\n', stream);
     for (int task = 0; task < spec->task_count; task++) {
@@ -226,5 +236,6 @@ static bool write_sheet(Context *, FILE *stream, const void *content) {
 
 bool sheet_write(const Package *package) {
     const char *path = package_add(package, "BUILD.md");
-    return path && file_write(package->model->context, path, write_sheet, package);
+    TRY(path);
+    return file_write(package->model->context, path, write_sheet, package);
 }
