@@ -14,7 +14,8 @@ static bool write_arrays(const Package *package) {
     Model *model = package->model;
     TensorFile file = {};
     const char *path = package_add(package, FILE_NAME);
-    TRY(path && model->ops->tensors(model, package->arena, &file));
+    TRY(path);
+    TRY(model->ops->tensors(model, package->arena, &file));
     for (size_t i = 0; model->spec.family == FAMILY_DIFFRACTIVE && i < model->parameter_count; i++)
         model->state[i] = phase_wrap(model->state[i]);
     package_instruct(package,
@@ -55,24 +56,28 @@ static bool read_arrays(const Package *package) {
     TensorFile wanted = {};
     const char *path = package_path(package, FILE_NAME);
     Npz npz;
-    TRY(path && npz_open(package->arena, path, &npz) &&
-        model->ops->tensors(model, package->arena, &wanted));
+    TRY(path);
+    TRY(npz_open(package->arena, path, &npz));
+    TRY(model->ops->tensors(model, package->arena, &wanted));
     for (const Tensor *tensor = wanted.tensors; tensor < wanted.tensors + wanted.count; tensor++) {
         SCOPED_ARENA(scratch, model->context);
         Tensor found = {.name = tensor->name};
         int index = 0;
         while (index < npz.count && strcmp(npz.names[index], tensor->name) != 0)
             index++;
-        if (index < npz.count)
-            TRY(npz_read(&scratch, &npz, index, &found.array) &&
-                (convert(&scratch, tensor->array.type, &found.array) ||
-                 BLAME(model->context, "%s: %s", path, tensor->name)));
-        TRY(safetensors_take(model->context, &(TensorFile){index < npz.count, .tensors = &found},
+        if (index < npz.count) {
+            TRY(npz_read(&scratch, &npz, index, &found.array));
+            TRY(convert(&scratch, tensor->array.type, &found.array) ||
+                BLAME(model->context, "%s: %s", path, tensor->name));
+        }
+        TRY(safetensors_take(model->context,
+                             &(TensorFile){.count = index < npz.count, .tensors = &found},
                              tensor) ||
             BLAME(model->context, "%s", path));
     }
     return true;
 }
 
-const Format FORMAT_NPZ = {1 << FAMILY_DIFFRACTIVE | 1 << FAMILY_MESH, nullptr, write_arrays,
-                           read_arrays};
+const Format FORMAT_NPZ = {.families = 1 << FAMILY_DIFFRACTIVE | 1 << FAMILY_MESH,
+                           .write = write_arrays,
+                           .read = read_arrays};

@@ -69,10 +69,10 @@ static bool write_tables(const Package *package) {
     Context *context = chip->base.context;
     const Spec *spec = &chip->base.spec;
     const char *heaters = package_add(package, HEATERS_FILE),
-               *ports = package_add(package, PORTS_FILE), *gammas;
-    TRY(heaters && ports &&
-        file_write(context, heaters, write_heaters, &(HeaterRows){chip, false}) &&
-        file_write(context, ports, write_ports, chip));
+               *ports = package_add(package, PORTS_FILE);
+    TRY(heaters && ports);
+    TRY(file_write(context, heaters, write_heaters, &(HeaterRows){.chip = chip}));
+    TRY(file_write(context, ports, write_ports, chip));
     package_instruct(package,
                      "%s gives each heater's code for a DAC of %d bits and %g V. `order` counts a "
                      "factor's MZIs along the light.",
@@ -86,23 +86,24 @@ static bool write_tables(const Package *package) {
         return true;
     package_instruct(package, "The codes are for the one chip whose gammas are in %s.",
                      GAMMAS_FILE);
-    return (gammas = package_add(package, GAMMAS_FILE)) &&
-           file_write(context, gammas, write_heaters, &(HeaterRows){chip, true});
+    const char *gammas = package_add(package, GAMMAS_FILE);
+    TRY(gammas);
+    return file_write(context, gammas, write_heaters, &(HeaterRows){.chip = chip, .gammas = true});
 }
 
 static bool read_heaters(Arena *arena, Chip *chip, const char *path) {
     Context *context = arena->context;
     PlaceTable places;
     int code_column;
-    TRY(place_table_open(arena, chip, path, ROWS_OF_HEATERS, &places) &&
-        table_require(context, &places.table, "code", &code_column));
+    TRY(place_table_open(arena, chip, path, ROWS_OF_HEATERS, &places));
+    TRY(table_require(context, &places.table, "code", &code_column));
     const int volts_column = table_find(&places.table, NAME_LIST("volts"));
     for (int i = 0; i < places.table.rows; i++) {
         Place place;
         int code;
         double volts;
-        TRY(place_table_row(&places, i, &place) &&
-            table_integer(context, places.row, code_column, 0, chip->heater.last_code, &code));
+        TRY(place_table_row(&places, i, &place));
+        TRY(table_integer(context, places.row, code_column, 0, chip->heater.last_code, &code));
         chip->codes[chip->layers[place.layer].first_heater + place.index] = code;
         if (volts_column < 0)
             continue;
@@ -153,16 +154,18 @@ static bool read_tables(const Package *package) {
     const char *heaters = package_path(package, HEATERS_FILE),
                *ports = package_path(package, PORTS_FILE),
                *gammas = package_path(package, GAMMAS_FILE);
-    TRY(heaters && ports && gammas &&
-        (chip->heater_count == 0 || read_heaters(package->arena, chip, heaters)) &&
-        read_ports(package->arena, chip, ports));
+    TRY(heaters && ports && gammas);
+    TRY(chip->heater_count == 0 || read_heaters(package->arena, chip, heaters));
+    TRY(read_ports(package->arena, chip, ports));
     TRY(!*chip->base.spec.control.gammas || gammas_read_file(chip, gammas));
     TRY(inputs_read(package));
     // The tables hold no full-precision weights, so those that they build stand in.
     Blocks blocks;
-    TRY(chip->base.ops->check_loaded(&chip->base) && blocks_create(package->arena, chip, &blocks));
+    TRY(chip->base.ops->check_loaded(&chip->base));
+    TRY(blocks_create(package->arena, chip, &blocks));
     blocks_build_drawn(&blocks, 0, chip->base.state);
     return true;
 }
 
-const Format FORMAT_DAC = {1 << FAMILY_MESH, settle, write_tables, read_tables};
+const Format FORMAT_DAC = {
+    .families = 1 << FAMILY_MESH, .settle = settle, .write = write_tables, .read = read_tables};

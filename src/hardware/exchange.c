@@ -57,8 +57,7 @@ static Array plate_array(const Bench *bench, const Element *plate) {
 }
 
 // An export needs no other file, so the path's fixed plates go with it.
-static bool write_plates(const Package *package) {
-    const Bench *bench = &((const Network *)package->model)->bench;
+static bool write_plates(const Package *package, const Bench *bench) {
     for (const Element *plate = bench->elements; plate < bench->elements + bench->element_count;
          plate++) {
         if (!plate->values)
@@ -71,8 +70,7 @@ static bool write_plates(const Package *package) {
     return true;
 }
 
-static bool read_plates(const Package *package) {
-    const Bench *bench = &((const Network *)package->model)->bench;
+static bool read_plates(const Package *package, const Bench *bench) {
     for (int i = 0; i < bench->element_count; i++) {
         Element plate = bench->elements[i];
         if (!plate.values)
@@ -90,9 +88,9 @@ static bool read_model(Package *package, const Format *format, const Spec *spec,
     TRY(model);
     TRY(spec->family != FAMILY_DIFFRACTIVE ||
         read_detectors((Network *)model, json_object_get(package->manifest, "detectors")));
-    TRY(spec->family != FAMILY_DIFFRACTIVE || read_plates(package));
-    return format->read(package) &&
-           (model->ops->check_loaded(model) || BLAME(model->context, "%s", package->folder));
+    TRY(spec->family != FAMILY_DIFFRACTIVE || read_plates(package, package_bench(package)));
+    TRY(format->read(package));
+    return model->ops->check_loaded(model) || BLAME(model->context, "%s", package->folder);
 }
 
 // The files are worth having even on a machine without the data.
@@ -108,8 +106,8 @@ static bool add_scores(Arena *arena, Run *run, json_t *result) {
 static bool score_files(Package package, const Format *format, Run *run) {
     Run built;
     TRY(!format->read || read_model(&package, format, &package.model->spec, run->model->shapes));
-    TRY(run_with_model(run, package.model, &built) &&
-        add_scores(package.arena, &built, package.manifest));
+    TRY(run_with_model(run, package.model, &built));
+    TRY(add_scores(package.arena, &built, package.manifest));
     if (!json_object_get(package.manifest, "tasks"))
         return true;
     const json_t *before = evaluate(package.arena, run, nullptr, 0);
@@ -126,10 +124,12 @@ json_t *export_run(Arena *arena, Run *run, const char *format, const char *folde
     int index;
     TRY(spec);
     *spec = run->model->spec;
-    TRY(find_format(context, format, spec, &index) && folder_check_free(context, folder));
+    TRY(find_format(context, format, spec, &index));
+    TRY(folder_check_free(context, folder));
     Package package = {.arena = arena, .model = model_derive(arena, run->model, spec)};
     const char *text = spec_text_in(arena, spec, folder);
-    TRY(package.model && text && (package.folder = folder_draft(arena, folder)));
+    TRY(package.model && text);
+    TRY(package.folder = folder_draft(arena, folder));
     TRY(package.manifest =
             json_hold(arena, json_pack("{s:i, s:s, s:[], s:[], s:s, s:o}", "format", EXPORT_FORMAT,
                                        "kind", NAMES[index], "files", "instructions", "spec", text,
@@ -138,12 +138,14 @@ json_t *export_run(Arena *arena, Run *run, const char *format, const char *folde
         json_object_set_new(package.manifest, "detectors",
                             describe_detectors((const Network *)package.model));
     TRY(FORMATS[index]->write(&package));
-    TRY(spec->family != FAMILY_DIFFRACTIVE || write_plates(&package));
+    TRY(spec->family != FAMILY_DIFFRACTIVE || write_plates(&package, package_bench(&package)));
     const double seconds = omp_get_wtime() - start;
     TRY(!scored || score_files(package, FORMATS[index], run));
     const char *path = package_add(&package, MANIFEST_FILE);
-    TRY(path && sheet_write(&package) && json_write(context, path, package.manifest) &&
-        folder_publish(context, package.folder, folder));
+    TRY(path);
+    TRY(sheet_write(&package));
+    TRY(json_write(context, path, package.manifest));
+    TRY(folder_publish(context, package.folder, folder));
     json_object_set_new(package.manifest, "write_seconds", json_real(seconds));
     return package.manifest;
 }
@@ -161,12 +163,12 @@ static bool read_manifest(Package *package, Spec *spec, TaskShape *shapes, int *
     if (json_unpack(package->manifest, "{s:i, s:s, s:s}", "format", &version, "kind", &kind, "spec",
                     &text) != 0)
         return REFUSE(context, "%s lacks its format, kind or spec", path);
-    TRY(spec_parse(context, (Bytes){(const unsigned char *)text, strlen(text)}, "its spec",
-                   package->folder, spec) ||
+    TRY(spec_parse(context, (Bytes){.data = (const unsigned char *)text, .size = strlen(text)},
+                   "its spec", package->folder, spec) ||
         BLAME(context, "%s", path));
-    TRY((shapes_read(context, json_object_get(package->manifest, "shapes"), spec, shapes) &&
-         find_format(context, kind, spec, index)) ||
+    TRY(shapes_read(context, json_object_get(package->manifest, "shapes"), spec, shapes) ||
         BLAME(context, "%s", path));
+    TRY(find_format(context, kind, spec, index) || BLAME(context, "%s", path));
     return FORMATS[*index]->read ||
            REFUSE(context, "a netlist cannot be imported; export the same run as dac");
 }
@@ -177,15 +179,16 @@ json_t *import_run(Arena *arena, const char *export_folder, const char *run_fold
     Spec *spec = NEW(arena, Spec, 1);
     TaskShape shapes[MAX_TASKS];
     int index;
-    TRY(spec && folder_check_free(context, run_folder) &&
-        read_manifest(&package, spec, shapes, &index));
+    TRY(spec);
+    TRY(folder_check_free(context, run_folder));
+    TRY(read_manifest(&package, spec, shapes, &index));
     TRY(read_model(&package, FORMATS[index], spec, shapes));
     TRY(evaluate_vouch_for_data(package.model, json_object_get(package.manifest, "tasks")));
     Run run;
     json_t *result = json_hold(arena, json_pack("{s:s}", "kind", NAMES[index]));
     TRY(result);
     TRY(run_draft(arena, package.model, run_folder, &run));
-    TRY((!scored || add_scores(arena, &run, result)) &&
-        folder_publish(context, run.folder, run_folder));
+    TRY(!scored || add_scores(arena, &run, result));
+    TRY(folder_publish(context, run.folder, run_folder));
     return result;
 }

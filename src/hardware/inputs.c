@@ -45,7 +45,8 @@ bool inputs_write(const Package *package) {
         "0. The bias is always 1.",
         INPUTS_FILE);
     const char *path = package_add(package, INPUTS_FILE);
-    return path && file_write(chip->base.context, path, write_rows, chip);
+    TRY(path);
+    return file_write(chip->base.context, path, write_rows, chip);
 }
 
 static bool is_never_header(const Table *, TableRow *, bool, const void *) {
@@ -61,7 +62,8 @@ bool inputs_read(const Package *package) {
     const char *path = package_path(package, INPUTS_FILE);
     Table table;
     int input_column, offset_column, scale_column;
-    TRY(path && table_read_mixed(package->arena, path, is_never_header, nullptr, &table));
+    TRY(path);
+    TRY(table_read_mixed(package->arena, path, is_never_header, nullptr, &table));
     TRY(table_require(context, &table, "input", &input_column));
     TRY(table_require(context, &table, "offset", &offset_column));
     TRY(table_require(context, &table, "scale", &scale_column));

@@ -94,7 +94,8 @@ static bool write_layouts(const Package *package) {
             etch.depths[i] =
                 (uint8_t)(levels - 1 - lround(phase_wrap(phases[i]) / (2 * PI) * levels) % levels);
         const char *path = package_add(package, package_mask_file(package, etch.mask, "gds"));
-        TRY(path && file_write(network->base.context, path, write_layout, &etch));
+        TRY(path);
+        TRY(file_write(network->base.context, path, write_layout, &etch));
     }
     const double step = 2 * PI * plate_radian(spec) / levels;
     json_t *depths = json_object();

@@ -124,7 +124,10 @@ static bool write_layer(const Package *package, int index) {
     const Chip *chip = (const Chip *)package->model;
     SCOPED_ARENA(scratch, chip->base.context);
     const ChipLayer *layer = &chip->layers[index];
-    Layer own = {chip, index, 1e-30F, NEW(&scratch, Name, layer->layout.size)};
+    Layer own = {.chip = chip,
+                 .layer = index,
+                 .largest_gain = 1e-30F,
+                 .ends = NEW(&scratch, Name, layer->layout.size)};
     json_t *netlist = json_hold(&scratch, json_object());
     const char *path = package_add(package, name_of("layer.%d.json", index).text);
     TRY(own.ends && netlist && path);
@@ -148,9 +151,10 @@ static bool write_layer(const Package *package, int index) {
 
 static bool write_netlists(const Package *package) {
     const Chip *chip = (const Chip *)package->model;
-    for (int layer = 0; layer < chip->layer_count; layer++)
-        TRY(context_progress(chip->base.context, "writing", layer, chip->layer_count) &&
-            write_layer(package, layer));
+    for (int layer = 0; layer < chip->layer_count; layer++) {
+        TRY(context_progress(chip->base.context, "writing", layer, chip->layer_count));
+        TRY(write_layer(package, layer));
+    }
     package_instruct(package, "Each layer's netlist is for SAX, with the models in models.py. Its "
                               "S-parameter from port in(j) to out(i) is weight (i, j).");
     package_instruct(
@@ -158,7 +162,8 @@ static bool write_netlists(const Package *package) {
         "All parts are passive but the output amplifiers, which may be left to the electronics.");
     TRY(inputs_write(package));
     const char *path = package_add(package, "models.py");
-    return path && file_write_text(chip->base.context, path, SAX_MODELS);
+    TRY(path);
+    return file_write_text(chip->base.context, path, SAX_MODELS);
 }
 
-const Format FORMAT_NETLIST = {1 << FAMILY_MESH, nullptr, write_netlists, nullptr};
+const Format FORMAT_NETLIST = {.families = 1 << FAMILY_MESH, .write = write_netlists};

@@ -24,6 +24,11 @@ typedef struct {
 
 extern const Format FORMAT_SLM, FORMAT_STL, FORMAT_GDS, FORMAT_NPZ, FORMAT_DAC, FORMAT_NETLIST;
 
+// Of a package of masks.
+static inline const Bench *package_bench(const Package *package) {
+    return &((const Network *)package->model)->bench;
+}
+
 const char *package_path(const Package *package, const char *name);
 
 // The path for a new file, which the manifest then lists.

@@ -19,11 +19,11 @@ typedef struct {
 
 static bool plate_create(Arena *arena, const Spec *spec, Plate *plate) {
     const int *grid = spec->optics.grid;
-    *plate = (Plate){
-        spec,
-        {{grid[0] + 2, grid[1] + 2},
-         .draft = MM * spec->optics.pitch * DRAFT * fmax(1, MAX(grid[0], grid[1]) / 2000.0)},
-        .heights = NEW(arena, float, (size_t)(grid[0] + 2) * (grid[1] + 2))};
+    *plate = (Plate){.spec = spec,
+                     .relief = {.size = {grid[0] + 2, grid[1] + 2},
+                                .draft = MM * spec->optics.pitch * DRAFT *
+                                         fmax(1, MAX(grid[0], grid[1]) / 2000.0)},
+                     .heights = NEW(arena, float, (size_t)(grid[0] + 2) * (grid[1] + 2))};
     TRY(plate->relief.heights = plate->heights);
     for (int axis = 0; axis < 2; axis++) {
         const int cells = plate->relief.size[axis];
@@ -70,7 +70,8 @@ static bool write_plates(const Package *package) {
             for (int column = 0; column < grid[1]; column++)
                 *height_at(&plate, row, column) = height_of(spec, phase_wrap(*phase++));
         const char *path = package_add(package, package_mask_file(package, mask, "stl"));
-        TRY(path && stl_write_relief(network->base.context, path, &plate.relief));
+        TRY(path);
+        TRY(stl_write_relief(network->base.context, path, &plate.relief));
     }
     package_instruct(package,
                      "Each plate is %.6g mm wide and %.6g mm high, with a %.6g mm frame. Print it "
@@ -201,13 +202,15 @@ static bool read_plates(const Package *package) {
     const int columns = spec->optics.grid[1];
     float *delays = NEW(package->arena, float, network->mask_area);
     Plate plate;
-    TRY(delays && plate_create(package->arena, spec, &plate));
+    TRY(delays);
+    TRY(plate_create(package->arena, spec, &plate));
     for (int mask = 0; mask < network->bench.mask_count; mask++) {
         SCOPED_ARENA(scratch, context);
         const char *path = package_path(package, package_mask_file(package, mask, "stl"));
         Bytes bytes;
-        TRY(path && context_progress(context, "reading", mask, network->bench.mask_count) &&
-            file_map(&scratch, path, &bytes));
+        TRY(path);
+        TRY(context_progress(context, "reading", mask, network->bench.mask_count));
+        TRY(file_map(&scratch, path, &bytes));
         TRY(measure(context, bytes, &plate) || BLAME(context, "%s", path));
         for (size_t i = 0; i < network->mask_area; i++) {
             const float height = *height_at(&plate, (int)(i / columns), (int)(i % columns));

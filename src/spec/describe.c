@@ -6,19 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    const Key *key;
-    const void *field;
-} Field;
-
-static bool write_field(Context *, FILE *stream, const void *content) {
-    const Field *field = content;
-    return value_write(stream, field->key, field->field) >= 0;
-}
-
 // Numbers, lists and quoted text are JSON as they are written.
 static json_t *describe_value(Arena *arena, const Key *key, const void *field) {
-    const char *text = text_from_writer(arena, write_field, &(Field){.key = key, .field = field});
+    const char *text = value_text(arena, key, field);
     TRY(text);
     json_t *value = json_loads(text, JSON_DECODE_ANY, nullptr);
     return json_hold(arena, value ? value : json_string(text));

@@ -16,8 +16,8 @@ static void release_document(void *document) {
 
 static yaml_parser_t *parser_create(Arena *arena, Bytes text) {
     yaml_parser_t *parser = NEW(arena, yaml_parser_t, 1);
-    TRY(parser &&
-        arena_adopt(arena, yaml_parser_initialize(parser) ? parser : nullptr, release_parser));
+    TRY(parser);
+    TRY(arena_adopt(arena, yaml_parser_initialize(parser) ? parser : nullptr, release_parser));
     yaml_parser_set_input_string(parser, text.data, text.size);
     return parser;
 }

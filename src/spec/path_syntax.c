@@ -39,9 +39,12 @@ static bool read_length(Context *context, const ElementKind *kind, const char *t
                   kind->may_be_negative ? ", of either sign" : "");
 }
 
+static bool has_text(const yaml_node_t *node) {
+    return node_text(node) && *node_text(node) && !node_is_null(node);
+}
+
 static bool read_name(Context *context, const yaml_node_t *node, char name[static NAME_SIZE]) {
-    TRY((node_text(node) && *node_text(node) && !node_is_null(node)) ||
-        REFUSE(context, "expected a name"));
+    TRY(has_text(node) || REFUSE(context, "expected a name"));
     return value_copy_text(context, node_text(node), name, NAME_SIZE);
 }
 
@@ -51,8 +54,7 @@ static bool read_value(const Reader *reader, const yaml_node_t *node, PathItem *
     if (kind->value == VALUE_NAME)
         return read_name(context, node, item->name);
     if (kind->value == VALUE_FILE) {
-        TRY((node_text(node) && *node_text(node)) ||
-            REFUSE(context, "expected a file, such as %s", kind->example));
+        TRY(has_text(node) || REFUSE(context, "expected a file, such as %s", kind->example));
         return value_parse_path(context, node_text(node), reader->folder,
                                 reader->path->files[item->file]);
     }
@@ -72,7 +74,7 @@ static PathItem *add_item(const Reader *reader, const ElementKind *kind, const y
     TRY(path->count < MAX_PATH_ITEMS ||
         REFUSE(reader->context, "the limit is %d elements", MAX_PATH_ITEMS));
     TRY(kind->value != VALUE_FILE || path->file_count < MAX_PATH_FILES ||
-        REFUSE(reader->context, "the limit is %d files", MAX_PATH_FILES));
+        REFUSE(reader->context, "the limit is %d plates", MAX_PATH_FILES));
     path->items[path->count] = (PathItem){.kind = kind,
                                           .file = path->file_count,
                                           .split = split,
@@ -211,7 +213,8 @@ bool path_set(Context *context, const char *address, const char *value, LightPat
     const yaml_node_t *root = &text;
     if (item->kind->value == VALUE_SIZE && *value == '[') {
         TRY(reader.document = document_load(
-                &scratch, (Bytes){(const unsigned char *)value, strlen(value)}, "value"));
+                &scratch, (Bytes){.data = (const unsigned char *)value, .size = strlen(value)},
+                "value"));
         root = yaml_document_get_root_node(reader.document);
     }
     item->line = 0;

@@ -336,7 +336,8 @@ static bool apply_override(Reader *reader, const char *typed_path, const char *v
     }
     char *path = arena_format(&scratch, "%s", typed_path);
     int item = -1;
-    TRY(path && take_item(context, reader->spec, path, &item));
+    TRY(path);
+    TRY(take_item(context, reader->spec, path, &item));
     const Key *key = key_find(path, family);
     const bool plain_text =
         key && (key->kind == KIND_DATA || key->kind == KIND_PATH || key->kind == KIND_NAME ||

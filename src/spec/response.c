@@ -29,7 +29,9 @@ bool response_add(Context *context, Response *response, ResponseRow row) {
         if ((--place)->grey == row.grey)
             return REFUSE(context, "the grey %g is given twice", row.grey);
     memmove(place + 1, place, (size_t)(response->rows + response->count++ - place) * sizeof row);
-    *place = (ResponseRow){row.grey, number_settle(row.phase), number_settle(row.amplitude)};
+    *place = (ResponseRow){.grey = row.grey,
+                           .phase = number_settle(row.phase),
+                           .amplitude = number_settle(row.amplitude)};
     return true;
 }
 
@@ -198,8 +200,8 @@ static bool add_rows(Context *context, const Table *table, Columns columns, Resp
     TRY(row);
     for (int i = 0; i < table->rows; i++) {
         ResponseRow found = {.amplitude = 1};
-        TRY(table_row_load(context, row, i) &&
-            table_number(context, row, columns.grey, &found.grey));
+        TRY(table_row_load(context, row, i));
+        TRY(table_number(context, row, columns.grey, &found.grey));
         TRY(columns.phase < 0 || table_number(context, row, columns.phase, &found.phase));
         TRY(columns.amplitude < 0 ||
             table_number(context, row, columns.amplitude, &found.amplitude));
@@ -243,10 +245,12 @@ bool response_read(Context *context, const char *path, Response *response) {
     Table table;
     Columns columns;
     TRY(beside);
-    if (folder || (strcasecmp(path_name(path), "phase.csv") == 0 && path_exists(beside)))
+    if (folder || (strcasecmp(path_name(path), "phase.csv") == 0 && path_exists(beside))) {
         TRY(read_pair(&scratch, path, beside, response));
-    else
-        TRY(table_read(&scratch, path, &table) && find_columns(context, &table, &columns) &&
-            add_rows(context, &table, columns, response));
+    } else {
+        TRY(table_read(&scratch, path, &table));
+        TRY(find_columns(context, &table, &columns));
+        TRY(add_rows(context, &table, columns, response));
+    }
     return response_check(context, response) || BLAME(context, "%s", path);
 }

@@ -174,7 +174,9 @@ static bool parse_response_rows(Context *context, yaml_document_t *document,
                       : REFUSE(context, "expected [grey, phase, amplitude]")) ||
                 BLAME(context, "row %d", i));
         }
-        TRY(response_add(context, response, (ResponseRow){values[0], values[1], values[2]}) ||
+        TRY(response_add(
+                context, response,
+                (ResponseRow){.grey = values[0], .phase = values[1], .amplitude = values[2]}) ||
             BLAME(context, "row %d", i));
     }
     return response_check(context, response);
@@ -322,4 +324,18 @@ int value_write(FILE *stream, const Key *key, const void *field) {
     default:
         return value_write_text(stream, *(const char *)field ? field : "none");
     }
+}
+
+typedef struct {
+    const Key *key;
+    const void *field;
+} Value;
+
+static bool write_one_value(Context *, FILE *stream, const void *content) {
+    const Value *value = content;
+    return value_write(stream, value->key, value->field) >= 0;
+}
+
+char *value_text(Arena *arena, const Key *key, const void *field) {
+    return text_from_writer(arena, write_one_value, &(Value){.key = key, .field = field});
 }

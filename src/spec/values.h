@@ -19,5 +19,6 @@
 // Returns the number of bytes written.
 int value_write(FILE *stream, const Key *key, const void *field);
 int value_write_text(FILE *stream, const char *text);
+[[nodiscard]] char *value_text(Arena *arena, const Key *key, const void *field);
 
 #endif

@@ -62,16 +62,6 @@ static bool write_spec(Context *, FILE *stream, const void *content) {
     return true;
 }
 
-typedef struct {
-    const Key *key;
-    const void *field;
-} Value;
-
-static bool write_one_value(Context *, FILE *stream, const void *content) {
-    const Value *value = content;
-    return value_write(stream, value->key, value->field) >= 0;
-}
-
 // Keys at their defaults are left out, so that a key added later changes no run's text.
 static bool write_score_keys(Context *context, FILE *stream, const void *content) {
     const Spec *spec = content;
@@ -82,8 +72,7 @@ static bool write_score_keys(Context *context, FILE *stream, const void *content
             continue;
         for (int item = 0; item < (list ? *list_count(list, spec) : 1); item++) {
             SCOPED_ARENA(scratch, context);
-            const char *value = text_from_writer(&scratch, write_one_value,
-                                                 &(Value){key, key_field(key, spec, item)});
+            const char *value = value_text(&scratch, key, key_field(key, spec, item));
             TRY(value);
             if (!key->fallback || strcmp(value, key->fallback) != 0)
                 fprintf(stream, "%s %d %s\n", key->path, item, value);
@@ -95,7 +84,7 @@ static bool write_score_keys(Context *context, FILE *stream, const void *content
 char *spec_text(Arena *arena, const Spec *spec, TextForm form) {
     if (form == TEXT_OF_SCORES)
         return text_from_writer(arena, write_score_keys, spec);
-    return text_from_writer(arena, write_spec, &(Content){spec, form});
+    return text_from_writer(arena, write_spec, &(Content){.spec = spec, .form = form});
 }
 
 static bool write_reference(Context *, FILE *stream, const void *) {
