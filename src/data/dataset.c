@@ -106,6 +106,11 @@ static bool check_alike(Arena *arena, const DataSet *set, Samples *other) {
         (train->is_table != own->is_table || (train->is_table && train->size[1] != own->size[1])))
         return REFUSE(arena->context, "%s: its splits have %zu and %zu values a sample",
                       set->source, image_area(train), image_area(own));
+    TRY(other->count == 0 || !train->fields == !own->fields ||
+        REFUSE(arena->context,
+               "%s: one split is complex and another real; make them all fields with "
+               "astype(complex), or all images",
+               set->source));
     TRY(!set->train.class_names || other->class_names || other->count == 0 ||
         strpbrk(json_string_value(json_array_get(set->train.class_names, 0)), "0123456789") ||
         REFUSE(arena->context, "%s: the training classes have names, but another split has numbers",

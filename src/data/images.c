@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum { MOST_CHANNELS = 4, LEAST_GUESSED_SIDE = 8, MNIST_SIDE = 28, CHUNK = 256 };
+constexpr double LARGEST_FIELD = 1e12;
 
 void image_copy(const Images *images, int image, float *values) {
     const size_t area = image_area(images);
@@ -211,10 +212,25 @@ bool fields_from_array(Arena *arena, const Array *array, Images *images) {
     return BLAME(arena->context, "in single precision");
 }
 
+// Powers are summed in single precision, where they must neither overflow nor vanish.
+static bool check_field_scale(Context *context, const Images *images) {
+    const float *parts = (const float *)images->fields;
+    const size_t count = 2 * image_area(images) * images->count;
+    float largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (size_t i = 0; i < count; i++)
+        largest = MAX(largest, fabsf(parts[i]));
+    return largest == 0 || (largest >= 1 / LARGEST_FIELD && largest <= LARGEST_FIELD) ||
+           REFUSE(context, "the fields reach %g; scale them to between %g and %g", largest,
+                  1 / LARGEST_FIELD, LARGEST_FIELD);
+}
+
 bool images_from_array(Arena *arena, const Array *array, const DataRequest *request,
                        Images *images) {
-    if (ELEMENTS[array->type].parts == 2)
-        return fields_from_array(arena, array, images);
+    if (ELEMENTS[array->type].parts == 2) {
+        TRY(fields_from_array(arena, array, images));
+        return check_field_scale(arena->context, images);
+    }
     Layout layout;
     TRY(find_layout(arena->context, array, &layout));
     return convert_as_requested(arena, array, request, layout, images);
@@ -263,8 +279,13 @@ bool images_from_stack(Arena *arena, const Array *array, const DataRequest *requ
                        Images *images) {
     Context *context = arena->context;
     const int *shape = array->shape;
-    if ((array->rank != 2 && array->rank != 3) ||
-        (array->rank == 3 && ELEMENTS[array->type].parts == 2))
+    const bool is_complex = ELEMENTS[array->type].parts == 2;
+    char text[64];
+    if (is_complex && array->rank != 3)
+        return REFUSE(context,
+                      "the complex array has shape %s; give fields as [count, rows, columns]",
+                      array_shape_text(array, text));
+    if (is_complex || (array->rank != 2 && array->rank != 3))
         return images_from_array(arena, array, request, images);
     TRY(array_count(array) > 0 || REFUSE(context, "it holds no images"));
     Layout layout = {.count = shape[0], .rows = shape[1], .columns = shape[2], .channels = 1};

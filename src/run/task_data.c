@@ -21,6 +21,11 @@ bool task_data_check_inputs(const Model *model, int task, const Images *images) 
         return REFUSE(model->context, "it has %zu %s a sample, but task %s takes %d features",
                       image_area(images), images->is_table ? "features" : "pixels", name,
                       shape->image_size[1]);
+    if (shape->has_fields && !images->fields)
+        context_note(model->context,
+                     "task %s was trained on complex fields, but real values count as images, "
+                     "which are resized and encoded; for fields, use astype(complex)",
+                     name);
     return true;
 }
 
