@@ -1,7 +1,9 @@
-"""Checks that a folder under src/ includes only from itself and from earlier rows."""
+"""Checks that a folder under src/ includes only from itself and from earlier rows, and that no
+files include each other in a circle."""
 
 import re
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 ROWS = [
@@ -24,12 +26,34 @@ ROWS = [
     ["report"],
     ["api"],
 ]
+# Here a .c file still calls files that include its own header.
+HEADERS_ONLY = {"backend", "diffractive", "plan", "spec", "study"}
+
+
+def circles(source: Path) -> list[str]:
+    """A header and its .c file count as one, except in the folders of HEADERS_ONLY."""
+    uses: dict[str, set[str]] = {}
+    for path in sorted(source.glob("**/*.[ch]")):
+        name = str(path.relative_to(source).with_suffix(""))
+        if path.suffix == ".c" and name.split("/")[0] in HEADERS_ONLY:
+            continue
+        included = re.findall(r'#include "([\w/]+)\.h"', path.read_text())
+        uses.setdefault(name, set()).update(set(included) - {name})
+    found = []
+    while True:
+        try:
+            TopologicalSorter({name: sorted(used) for name, used in uses.items()}).prepare()
+            return found
+        except CycleError as error:
+            circle = error.args[1][::-1]
+            found.append("a circle of includes: " + " -> ".join(circle))
+            uses[circle[0]].remove(circle[1])
 
 
 def main() -> int:
     root = Path(__file__).resolve().parent.parent
     rank = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
-    faults = []
+    faults = circles(root / "src")
     for path in [*root.glob("src/**/*.[ch]"), *root.glob("cli/*.[ch]")]:
         top, own = path.relative_to(root).parts[:2]
         for used in re.findall(r'#include "(\w+)/', path.read_text()):

@@ -1,20 +1,11 @@
 #include "base/drafts.h"
 
-#include "base/files.h"
-
 #include <errno.h>
 #include <fnmatch.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-static const char OWN_PREFIX[] = ".optonn-";
-
-char *path_partial(Arena *arena, const char *folder, const char *purpose) {
-    return arena_format(arena, "%s/%s%s-%08x%08x.partial", folder, OWN_PREFIX, purpose,
-                        arc4random(), arc4random());
-}
 
 static int remove_entry(const char *path, const struct stat *, int, struct FTW *) {
     remove(path);

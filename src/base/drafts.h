@@ -2,11 +2,9 @@
 #ifndef ONN_BASE_DRAFTS_H
 #define ONN_BASE_DRAFTS_H
 
-#include "base/arena.h"
+#include "base/files.h"
 
-// An unused name in `folder`, for work in progress: ".optonn-<purpose>-<random>.partial".
-[[nodiscard]] char *path_partial(Arena *arena, const char *folder, const char *purpose);
-// Removes what killed processes left under such names.
+// Removes what killed processes left under the names that `path_partial` gives.
 void partials_remove(Context *context, const char *folder, const char *purpose);
 
 // A new folder of such a name, which is removed with the arena.

@@ -95,6 +95,13 @@ bool file_check_replaceable(Context *context, const char *path) {
                                             : "a pipe or a device");
 }
 
+const char OWN_PREFIX[] = ".optonn-";
+
+char *path_partial(Arena *arena, const char *folder, const char *purpose) {
+    return arena_format(arena, "%s/%s%s-%08x%08x.partial", folder, OWN_PREFIX, purpose,
+                        arc4random(), arc4random());
+}
+
 bool file_write(Context *context, const char *path, FileWriter writer, const void *content) {
     SCOPED_ARENA(scratch, context);
     TRY(file_check_replaceable(context, path));

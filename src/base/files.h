@@ -2,7 +2,7 @@
 #ifndef ONN_BASE_FILES_H
 #define ONN_BASE_FILES_H
 
-#include "base/drafts.h"
+#include "base/arena.h"
 
 #include <stdio.h>
 
@@ -60,5 +60,10 @@ typedef struct {
 [[nodiscard]] bool folder_list_all(Arena *arena, const char *path, Listing *listing);
 // Creates missing parents too.
 [[nodiscard]] bool folder_create(Context *context, const char *path);
+
+// Starts the name of each hidden file that optonn makes for itself.
+extern const char OWN_PREFIX[];
+// An unused name in `folder`, for work in progress: ".optonn-<purpose>-<random>.partial".
+[[nodiscard]] char *path_partial(Arena *arena, const char *folder, const char *purpose);
 
 #endif

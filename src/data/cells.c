@@ -3,9 +3,8 @@
 #include "base/memory.h"
 #include "base/numeric.h"
 #include "base/parallel.h"
-#include "data/column_roles.h"
+#include "data/column_names.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
@@ -18,16 +17,6 @@ json_t *folded_text(Arena *arena, const char *text) {
     const char *valid =
         folded ? arena_adopt(&scratch, folded, free) : file_name_for(&scratch, text);
     return valid ? json_hold(arena, json_string(valid)) : nullptr;
-}
-
-static int plain_letter(char letter) {
-    return letter == ' ' || letter == '-' ? '_' : tolower((unsigned char)letter);
-}
-
-bool names_agree(const char *first, const char *second) {
-    for (; *first && plain_letter(*first) == plain_letter(*second); first++)
-        second++;
-    return !*first && !*second;
 }
 
 static bool load_row(const Table *table, TableRow *row, int index) {

@@ -34,7 +34,5 @@ bool cell_refuse(Context *context, const Cells *cells, int row, int column);
 
 // Any text as JSON, in one letter case. Bytes that are not UTF-8 become %XX.
 [[nodiscard]] json_t *folded_text(Arena *arena, const char *text);
-// Whatever their letter case, and whether blanks, dashes or underscores join their words.
-bool names_agree(const char *first, const char *second);
 
 #endif

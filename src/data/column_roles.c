@@ -7,29 +7,6 @@
 
 enum { LEAST_NUMBERED_ROWS = 6, WIDE_TABLE = 64 };
 
-static const char *const *const LABEL_NAMES =
-    NAME_LIST("label", "labels", "class", "class_name", "target", "category", "species", "digit");
-
-static bool is_one_of(const char *name, const char *const *names) {
-    return table_find(&(Table){.columns = 1, .names = (char **)&name}, names) == 0;
-}
-
-bool is_label_name(const char *name) {
-    for (const char *const *known = LABEL_NAMES; *known; known++)
-        if (names_agree(name, *known))
-            return true;
-    return is_one_of(name, LABEL_NAMES);
-}
-
-bool is_pixel_name(const char *name) {
-    const size_t digits = strspn(name, "0123456789");
-    return strncmp(name, "pix", 3) == 0 || (digits > 0 && name[digits] == 'x');
-}
-
-bool is_index(const char *text) {
-    return *text && strlen(text) < 9 && strspn(text, "0123456789") == strlen(text);
-}
-
 // Small whole numbers from 0 or 1, with no gaps and none that is nearly everywhere; or words.
 static bool counts_classes(const Cells *cells, int column) {
     int counts[MAX_CLASSES] = {}, low = MAX_CLASSES, high = 0, distinct = 0, most = 0;
@@ -140,8 +117,8 @@ bool find_identity(Arena *arena, const Cells *cells, const DataRequest *request,
                    bool *identifies) {
     const Table *table = &cells->table;
     const char *name = column_name(table, column);
-    *identifies =
-        table->names && column == 0 && is_one_of(name, NAME_LIST("id", "index", "unnamed: 0", ""));
+    *identifies = table->names && column == 0 &&
+                  name_is_one_of(name, NAME_LIST("id", "index", "unnamed: 0", ""));
     if (request->format_1 || *identifies || is_pixel_name(name) || is_label_name(name))
         return true;
     *identifies = names_agree(name, "id") || strncmp(name, "unnamed: ", strlen("unnamed: ")) == 0;

@@ -2,6 +2,7 @@
 #ifndef ONN_DATA_COLUMN_ROLES_H
 #define ONN_DATA_COLUMN_ROLES_H
 
+#include "data/column_names.h"
 #include "data/survey.h"
 
 enum { NO_COLUMN = -1 };
@@ -15,10 +16,6 @@ typedef struct {
 static inline const char *column_name(const Table *table, int column) {
     return table->names ? table->names[column] : "";
 }
-
-bool is_label_name(const char *name);
-bool is_pixel_name(const char *name);
-bool is_index(const char *text);
 
 // Takes the label from among `columns->inputs`, unless the table plainly has none.
 [[nodiscard]] bool find_label(Arena *arena, const Cells *cells, const DataRequest *request,

@@ -5,17 +5,8 @@
 #include "data/samples.h"
 
 typedef struct {
-    const char *source;      // a folder or file, or "built in"
-    const char *description; // what kind of data this is
-    int classes;
-    Samples train, validation, test; // a set without splits is all in `train`
-} DataSet;
-
-typedef struct {
     Samples train, validation, test;
 } Splits;
-
-typedef enum { NEED_ALL, NEED_TEST } DataNeed;
 
 // Whether `name` is a known data set rather than a path.
 bool dataset_is_known(const char *name);

@@ -2,7 +2,7 @@
 #ifndef ONN_DATA_DRAWN_DIGITS_H
 #define ONN_DATA_DRAWN_DIGITS_H
 
-#include "data/dataset.h"
+#include "data/samples.h"
 
 [[nodiscard]] bool drawn_digits_generate(Arena *arena, DataNeed need, DataSet *set);
 

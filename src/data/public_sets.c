@@ -1,6 +1,7 @@
 #include "data/public_sets.h"
 
 #include "base/download.h"
+#include "base/drafts.h"
 #include "base/numeric.h"
 
 #include <openssl/sha.h>

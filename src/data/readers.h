@@ -4,7 +4,7 @@
 #define ONN_DATA_READERS_H
 
 #include "base/files.h"
-#include "data/dataset.h"
+#include "data/samples.h"
 
 typedef enum {
     SPLIT_TRAIN,

@@ -2,7 +2,7 @@
 #ifndef ONN_DATA_RESIZE_H
 #define ONN_DATA_RESIZE_H
 
-#include "data/dataset.h"
+#include "data/samples.h"
 
 // The first of `images`, as `size` floats. With `nearest`, pixels are picked and not blended.
 [[nodiscard]] bool image_resize(Context *context, const Images *images, const int size[2],

@@ -20,6 +20,15 @@ typedef struct {
     uint32_t choice_checksum; // of `chosen`, where that depends on more than the count
 } Samples;
 
+typedef struct {
+    const char *source;      // a folder or file, or "built in"
+    const char *description; // what kind of data this is
+    int classes;
+    Samples train, validation, test; // a set without splits is all in `train`
+} DataSet;
+
+typedef enum { NEED_ALL, NEED_TEST } DataNeed;
+
 static inline int sample_image(const Samples *samples, int sample) {
     return samples->chosen ? samples->chosen[sample] : sample;
 }

@@ -1,5 +1,6 @@
 #include "hardware/exchange.h"
 
+#include "base/drafts.h"
 #include "formats/npy.h"
 #include "formats/quantity.h"
 #include "hardware/sheet.h"

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/drafts.h"
 #include "report/page.h"
 #include "run/own_files.h"
 

@@ -1,7 +1,8 @@
 #include "run/first_format.h"
 
 #include "data/split.h"
-#include "run/run.h"
+#include "formats/json.h"
+#include "run/folder.h"
 
 #include <string.h>
 

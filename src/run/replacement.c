@@ -1,5 +1,6 @@
 #include "run/replacement.h"
 
+#include "base/drafts.h"
 #include "run/folder.h"
 #include "run/own_files.h"
 

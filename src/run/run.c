@@ -1,5 +1,6 @@
 #include "run/run.h"
 
+#include "base/drafts.h"
 #include "base/ranks.h"
 #include "diffractive/network.h"
 #include "mesh/network.h"

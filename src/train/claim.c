@@ -1,5 +1,6 @@
 #include "train/claim.h"
 
+#include "base/drafts.h"
 #include "run/replacement.h"
 #include "spec/describe.h"
 #include "spec/keys.h"

@@ -1,5 +1,6 @@
 // Trees of files laid out as the kernel lays out its control groups.
 #include "base/cgroup.h"
+#include "base/drafts.h"
 #include "base/files.h"
 #include "check.h"
 

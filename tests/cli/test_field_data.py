@@ -100,6 +100,13 @@ def test_every_layout_trains_to_the_same_bits(beams, tmp_path, change):
     assert weights(tmp_path / "run") == weights(beams)
 
 
+def test_the_keys_for_images_do_not_apply(beams, tmp_path):
+    write_fields(tmp_path)
+    spec = write_spec(tmp_path, input={"size": 7, "encoding": "intensity"})
+    optonn("train", spec, "--out", tmp_path / "run", "--set=tasks.beams.full_scale=9")
+    assert weights(tmp_path / "run") == weights(beams)
+
+
 def test_npy_files_without_a_test_split_give_up_a_sixth(tmp_path):
     (tmp_path / "set").mkdir()
     np.save(tmp_path / "set/x.npy", TRAIN[0][:144])

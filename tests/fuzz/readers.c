@@ -1,4 +1,5 @@
 // libFuzzer's target. Each input replaces the file FUZZ_FILE, and FUZZ_READER then reads FUZZ_PATH.
+#include "base/drafts.h"
 #include "data/dataset.h"
 #include "hardware/exchange.h"
 #include "run/task_data.h"
