@@ -76,9 +76,8 @@ bool cache_find_measurement(Study *study, const Fidelity *fidelity, Measurement 
     const json_t *stored = run_recall(study->run, fidelity->name);
     const json_t *checksum = json_object_get(stored, DATA_CHECKSUM);
     const json_t *details = json_object_get(stored, BY_CLASS);
-    TRY(stored);
-    // The earliest records of format 1 have no checksum, so nothing can speak against them.
-    TRY(!checksum || holds_for_data(study, json_integer_value(checksum)));
+    TRY(checksum);
+    TRY(holds_for_data(study, json_integer_value(checksum)));
     *measurement = (Measurement){.scores = scores_from_json(model, fidelity, stored),
                                  .has_details = details != nullptr};
     return details_from_json(study->arena, model, details, measurement->details);
