@@ -3,7 +3,9 @@
 #ifndef ONN_HARDWARE_MASK_SET_H
 #define ONN_HARDWARE_MASK_SET_H
 
-#include "spec/spec.h"
+#include "base/context.h"
+
+#include <stdint.h>
 
 constexpr int MOST_ETCH_LEVELS = 256;
 constexpr int MARK_BOXES = 10;
@@ -13,20 +15,23 @@ typedef struct {
     double top, left, bottom, right;
 } PixelBox;
 
-static inline bool mask_set_is_binary(const Spec *spec) {
-    return spec->plate.mask_set == MASK_SET_BINARY;
-}
+typedef struct {
+    int grid[2];
+    double pitch, frame;
+    int levels;
+    bool binary; // a layer for each etch, not for each depth
+} EtchSet;
 
 // Layers are numbered from 1.
-int mask_set_layers(const Spec *spec);
-int mask_set_depth(const Spec *spec, int layer);
+int mask_set_layers(const EtchSet *set);
+int mask_set_depth(const EtchSet *set, int layer);
 
 // Crosses stand in three corners of the frame, and a square beside the first, so that a turned or
 // mirrored mask shows. Together they reach equally far to each side of the mask.
-void mask_set_marks(const Spec *spec, PixelBox marks[static MARK_BOXES]);
+void mask_set_marks(const EtchSet *set, PixelBox marks[static MARK_BOXES]);
 
 // Fills in each pixel's depth from a GDSII file, which may have been edited and moved.
-[[nodiscard]] bool mask_set_read(Context *context, const Spec *spec, const char *path,
+[[nodiscard]] bool mask_set_read(Context *context, const EtchSet *set, const char *path,
                                  uint8_t *depths);
 
 #endif

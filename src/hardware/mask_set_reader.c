@@ -1,6 +1,7 @@
 // Finds a mask in a layout by its alignment marks, and reads what is drawn over its pixels.
 #include "hardware/mask_set.h"
 
+#include "base/files.h"
 #include "base/numeric.h"
 #include "formats/gds.h"
 
@@ -15,7 +16,7 @@ constexpr Bounds NOWHERE = {
 
 typedef struct {
     Context *context;
-    const Spec *spec;
+    const EtchSet *set;
     const GdsLayout *layout;
     int layers;
     Bounds bounds[MOST_ETCH_LEVELS]; // of each layer, and at 0 of them all
@@ -56,13 +57,13 @@ static bool is_drawn(const Reader *reader, int layer) {
 
 // From pixels to the layout.
 static double complex layout_point(const Reader *reader, double row, double column) {
-    const int *grid = reader->spec->optics.grid;
+    const int *grid = reader->set->grid;
     return reader->centre +
-           reader->spec->optics.pitch * (column - grid[1] / 2.0 + I * (grid[0] / 2.0 - row));
+           reader->set->pitch * (column - grid[1] / 2.0 + I * (grid[0] / 2.0 - row));
 }
 
 static bool stays_on_the_pixels(const Reader *reader, Bounds bounds) {
-    const int *grid = reader->spec->optics.grid;
+    const int *grid = reader->set->grid;
     const double complex first = layout_point(reader, -0.25, -0.25),
                          last = layout_point(reader, grid[0] + 0.25, grid[1] + 0.25);
     return bounds.left >= creal(first) && bounds.right <= creal(last) &&
@@ -80,7 +81,7 @@ typedef struct {
 
 static void place_probes(Probes *probes) {
     PixelBox marks[MARK_BOXES];
-    mask_set_marks(probes->reader->spec, marks);
+    mask_set_marks(probes->reader->set, marks);
     const double margin = fmin(0.1, (marks[0].bottom - marks[0].top) / 4);
     for (int i = 0; i < PROBES; i++) {
         const PixelBox box = marks[i / 8];
@@ -178,11 +179,11 @@ static void etch_span(void *user, int row, int first, int end) {
         }
         return;
     }
-    const int depth = mask_set_depth(reader->spec, coverage->shape->layer);
-    const int64_t start = (int64_t)row * reader->spec->optics.grid[1];
+    const int depth = mask_set_depth(reader->set, coverage->shape->layer);
+    const int64_t start = (int64_t)row * reader->set->grid[1];
     uint8_t *depths = coverage->depths[coverage->sample];
     for (int64_t i = start + first; i < start + end; i++) {
-        if (central && !mask_set_is_binary(reader->spec) && depths[i] && depths[i] != depth)
+        if (central && !reader->set->binary && depths[i] && depths[i] != depth)
             coverage->overlap = i;
         depths[i] |= (uint8_t)depth;
     }
@@ -214,7 +215,7 @@ static bool check_on_grid(const Coverage *coverage, size_t area) {
 }
 
 static bool read_depths(Arena *arena, Reader *reader, uint8_t *depths) {
-    const int *grid = reader->spec->optics.grid;
+    const int *grid = reader->set->grid;
     const size_t area = (size_t)grid[0] * grid[1];
     Coverage coverage = {
         .reader = reader, .visits_left = 1e3 * SAMPLES * (double)area, .overlap = -1};
@@ -222,7 +223,7 @@ static bool read_depths(Arena *arena, Reader *reader, uint8_t *depths) {
         const double inset = 0.5 + SAMPLE_OFFSETS[sample];
         coverage.lattices[sample] = (Lattice){.size = {grid[0], grid[1]},
                                               .first = layout_point(reader, inset, inset),
-                                              .pitch = reader->spec->optics.pitch};
+                                              .pitch = reader->set->pitch};
         TRY(coverage.depths[sample] = NEW(arena, uint8_t, area));
     }
     TRY(gds_visit(reader->layout, etch_shape, &coverage));
@@ -264,9 +265,9 @@ static bool read_layout(Arena *arena, Reader *reader, Bytes bytes, const char *p
     return check_stray(reader, path);
 }
 
-bool mask_set_read(Context *context, const Spec *spec, const char *path, uint8_t *depths) {
+bool mask_set_read(Context *context, const EtchSet *set, const char *path, uint8_t *depths) {
     SCOPED_ARENA(scratch, context);
-    Reader reader = {.context = context, .spec = spec, .layers = mask_set_layers(spec)};
+    Reader reader = {.context = context, .set = set, .layers = mask_set_layers(set)};
     Bytes bytes;
     TRY(file_map(&scratch, path, &bytes));
     return read_layout(&scratch, &reader, bytes, path, depths) || BLAME(context, "%s", path);

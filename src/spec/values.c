@@ -75,8 +75,10 @@ static bool parse_response_file(Context *context, const char *text, const char *
                                 Response *response) {
     char path[PATH_MAX];
     memset(response, 0, sizeof *response);
-    return is_none(text) || (value_parse_path(context, text, folder, path) &&
-                             response_read(context, path, response));
+    if (is_none(text))
+        return true;
+    TRY(value_parse_path(context, text, folder, path));
+    return response_read(context, path, response);
 }
 
 static bool add_column(Context *context, const char *name, ColumnList *list) {
@@ -132,11 +134,11 @@ bool value_from_text(Context *context, const Key *key, const char *text, const c
     case KIND_RESPONSE:
         return parse_response_file(context, text, folder, field);
     case KIND_GRID:
-        integer[0] = integer[1] = AUTOMATIC;
-        return automatic ||
-               (parse_integer(context, key, text, &integer[0]) &&
-                parse_integer(context, key, text, &integer[1])) ||
-               BLAME(context, "give one size or [rows, columns]");
+        integer[0] = AUTOMATIC;
+        TRY(automatic || parse_integer(context, key, text, &integer[0]) ||
+            BLAME(context, "give one size or [rows, columns]"));
+        integer[1] = integer[0];
+        return true;
     case KIND_LENGTHS:
         ((Lengths *)field)->count = !automatic;
         return automatic || parse_bounded(context, key, text, ((Lengths *)field)->metres);
