@@ -3,6 +3,7 @@
 import itertools
 import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from statistics import median
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 import torch
 from common import ROOT, Optonn, mean_seconds, report
-from peer import PITCH, WAVELENGTH, Case, Gap, Network, best_step
+from peer import CORNERS, PITCH, WAVELENGTH, Case, Gap, Network, best_step, loss_of, show
 
 PAPER = Case(physics="periodic"), Case()
 OTHERS = [
@@ -129,6 +130,50 @@ def torch_module(optonn: Optonn) -> None:
         theirs = min((both_ways(Gap(case, f), t), f) for f in case.forms for t in tiles)
         fastest = min(both_ways(ours, tile) for tile in tiles)
         report(f"Propagate, {case}", 1e3 * fastest, 1e3 * theirs[0], "ms", theirs[1])
+
+
+def optics_step(case: Case, by_fields: bool) -> Callable[[], None]:
+    """The peer's step through Optics: from images to readings, or from fields to whole fields."""
+    from optonn.torch import Optics
+
+    gap, size = {"gap": f"{case.distance}m"}, case.rows // 10
+    shared = [part for i in range(4) for part in (gap, {"mask": f"s{i}"})]
+    arms = {arm: [{"mask": f"{arm}0"}, gap, {"mask": f"{arm}1"}] for arm in "ab"}
+    corners = torch.tensor(CORNERS) * case.rows // 200
+    optics = Optics(
+        {
+            "optics": {"grid": case.rows, "physics": case.physics, "method": case.method},
+            "path": [*shared, gap, {"split": arms}, gap],
+            "readout": {"regions": [[*corner, size, size] for corner in corners.tolist()]},
+        }
+    )
+    optimiser = torch.optim.Adam(optics.parameters(), 0.05, fused=True)
+    images, labels = torch.rand(case.batch, 28, 28), torch.randint(10, (case.batch,))
+    rows, columns = (corners[:, axis, None] + torch.arange(size) for axis in (0, 1))
+    pixels = (rows[:, :, None] * case.columns + columns[:, None]).flatten()
+
+    def read_fields() -> torch.Tensor:
+        fields = optics(show(images, (case.rows, case.columns))).flatten(1).index_select(1, pixels)
+        return torch.view_as_real(fields).reshape(case.batch, len(CORNERS), -1).square().sum(2)
+
+    def step() -> None:
+        optimiser.zero_grad()
+        loss_of(read_fields() if by_fields else optics.readings(images), labels).backward()
+        optimiser.step()
+
+    return step
+
+
+def optics_module(optonn: Optonn) -> None:
+    """The paper's step with the loss and Adam in PyTorch, as medians of five turns."""
+    for case in PAPER:
+        peer, form = best_step(case, (2, 4, 8, 16))
+        steps = peer, optics_step(case, by_fields=False), optics_step(case, by_fields=True)
+        turns = [[mean_seconds(step, 0.4) for step in steps] for _ in range(5)]
+        theirs, *both = (median(column) for column in zip(*turns, strict=True))
+        for name, ours in zip(("readings", "whole fields"), both, strict=True):
+            note = f"{case.batch / ours:.0f} against {case.batch / theirs:.0f} samples a second"
+            report(f"Optics, {name}, {case}", 1e3 * ours, 1e3 * theirs, "ms", f"{note}; {form}")
 
 
 def against_torchoptics(optonn: Optonn) -> None:

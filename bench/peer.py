@@ -73,6 +73,17 @@ class Gap:
         return field if self.size[0] == self.size[1] else field.mT  # a square may stay transposed
 
 
+def show(images: Tensor, grid: tuple[int, int]) -> Tensor:
+    size = round(0.42 * min(grid))
+    margins = [m for n in grid[::-1] for m in ((n - size) // 2, (n - size + 1) // 2)]
+    enlarged = torch.nn.functional.interpolate(images.sqrt()[:, None], size)[:, 0]
+    return torch.nn.functional.pad(enlarged, margins).cfloat()
+
+
+def loss_of(readings: Tensor, labels: Tensor) -> Tensor:
+    return torch.nn.functional.cross_entropy(80 * readings / readings.sum(1, keepdim=True), labels)
+
+
 class Network:
     """4+2+2 masks. Arms share the gap before the split, and are summed before the last gap."""
 
@@ -94,10 +105,7 @@ class Network:
         )
 
     def detector_fields(self, images: Tensor, masks: list[Tensor]) -> Tensor:
-        size = round(0.42 * min(self.gap.size))
-        margins = [m for n in self.gap.size[::-1] for m in ((n - size) // 2, (n - size + 1) // 2)]
-        enlarged = torch.nn.functional.interpolate(images.sqrt()[:, None], size)[:, 0]
-        field = self.gap(torch.nn.functional.pad(enlarged, margins).cfloat())
+        field = self.gap(show(images, self.gap.size))
         for mask in masks[:4]:
             field = self.gap(field * mask)
         field = self.gap(
@@ -110,10 +118,7 @@ class Network:
         leaves = [mask.requires_grad_() for mask in masks.detach()]
         for part, answers in zip(images.split(tile), labels.split(tile), strict=True):
             readings = self.detector_fields(part, leaves).square().sum(2)
-            logits = 80 * readings / readings.sum(1, keepdim=True)
-            (
-                torch.nn.functional.cross_entropy(logits, answers) * len(part) / len(images)
-            ).backward()
+            (loss_of(readings, answers) * len(part) / len(images)).backward()
         self.optimiser.zero_grad()
         masks.backward(torch.stack([leaf.grad for leaf in leaves]))
         self.optimiser.step()

@@ -17,6 +17,7 @@ PARTS = {
     "score": "diffractive.faithful_score",
     "draw": "diffractive.noise_draw",
     "module": "diffractive.torch_module",
+    "optics": "diffractive.optics_module",
     "torchoptics": "diffractive.against_torchoptics",
     "lightridge": "diffractive.against_lightridge",
     "roq": "mesh.roq",
