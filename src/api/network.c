@@ -15,6 +15,7 @@ static bool adopt(onn_network *network, Model *model) {
     Network *inner = network->inner = (Network *)model;
     TRY(network->mask_names = NEW(&network->arena, const char *, inner->bench.mask_count));
     TRY(network->settled_phases = NEW(&network->arena, float, model->parameter_count));
+    TRY(network->shapes = NEW(&network->arena, FieldShape, inner->bench.element_count + 1));
     for (int mask = 0; mask < inner->bench.mask_count; mask++)
         network->mask_names[mask] = network_mask_name(inner, mask);
     memcpy(network->settled_phases, model->state, model->parameter_count * sizeof(float));

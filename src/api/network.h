@@ -11,6 +11,7 @@ struct onn_network {
     Network *inner;
     const char **mask_names;
     float *settled_phases; // as they were after the last call
+    FieldShape *shapes;    // before each element and then at the camera; zero until first needed
 };
 
 // Refuses NaN and infinity in one mask's phases.

@@ -7,7 +7,7 @@
 #include "simulation/respond.h"
 #include "study/score.h"
 
-enum { FIELDS_BETWEEN_REPORTS = 64 };
+enum { FIELDS_BETWEEN_REPORTS = 64, MOST_IN_A_BATCH = 256 };
 
 // Gated arms matter only once the light has been through a whole split.
 static bool choose_task(const Network *network, const char *name, Pass *pass) {
@@ -19,9 +19,8 @@ static bool choose_task(const Network *network, const char *name, Pass *pass) {
         pass->task = MAX(stop->task, 0);
         return true;
     }
-    for (const Element *element = bench->elements;
-         element < (stop ? stop : bench->elements + bench->element_count); element++)
-        TRY(pass->setup.gates == 0 || element->arm_count < 2 ||
+    for (int i = 0; i < bench->element_count && &bench->elements[i] != stop; i++)
+        TRY(pass->setup.gates == 0 || bench->elements[i].arm_count < 2 ||
             REFUSE(network->base.context,
                    "this network's arms are gated; name the task whose arms are open"));
     return true;
@@ -96,20 +95,33 @@ static bool send_in_parts(Network *network, Pass pass, size_t area, float comple
     return true;
 }
 
-static bool send_checked(Network *network, const Pass *pass, float complex *out, int64_t *ticket) {
+// Kept, since planning takes longer than sending one field.
+static bool find_shape(onn_network *network, const Element *stop, FieldShape *shape) {
+    const Bench *bench = &network->inner->bench;
+    FieldShape *kept = &network->shapes[stop ? stop - bench->elements : bench->element_count];
+    Pass pass = network_pass(network->inner);
+    pass.stop = stop;
+    TRY(kept->size[0] > 0 || pass_field_shape(&pass, kept));
+    *shape = *kept;
+    return true;
+}
+
+static bool send_checked(onn_network *network, const Pass *pass, float complex *out,
+                         int64_t *ticket) {
     FieldShape shape;
-    TRY(pass_field_shape(pass, &shape));
+    TRY(find_shape(network, pass->stop, &shape));
     const size_t area = (size_t)shape.size[0] * shape.size[1];
-    TRY(pass->differentiable ? passes_forward(network->passes, pass, out, ticket)
-                             : send_in_parts(network, *pass, area, out));
-    return check_output(network->base.context, &pass->inputs, out, 2 * area * pass->inputs.count);
+    TRY(pass->differentiable ? passes_forward(network->inner->passes, pass, out, ticket)
+                             : send_in_parts(network->inner, *pass, area, out));
+    return check_output(&network->context->inner, &pass->inputs, out,
+                        2 * area * pass->inputs.count);
 }
 
 static bool find_plane(onn_network *network, const char *at, onn_plane *plane) {
     Pass pass = network_pass(network->inner);
     FieldShape shape;
     TRY(find_stop(network->inner, at, &pass));
-    TRY(pass_field_shape(&pass, &shape));
+    TRY(find_shape(network, pass.stop, &shape));
     *plane = (onn_plane){.rows = shape.size[0], .columns = shape.size[1], .pitch = shape.pitch};
     return true;
 }
@@ -124,8 +136,7 @@ static bool send_fields(onn_network *network, onn_pass *asked, int count, const 
     Pass pass;
     TRY(take_fields(network, asked, count, in, &pass));
     TRY(out || REFUSE(&network->context->inner, "give room for the output"));
-    return send_checked(network->inner, &pass, (float complex *)out,
-                        asked ? &asked->ticket : nullptr);
+    return send_checked(network, &pass, (float complex *)out, asked ? &asked->ticket : nullptr);
 }
 
 onn_status onn_network_field(onn_network *network, onn_pass *pass, int count, const float *in,
@@ -180,14 +191,14 @@ static json_t *send_file(Arena *arena, onn_network *network, const onn_pass *ask
     pass.differentiable = false;
     TRY(npy_check_output(context, out_path, in_path));
     TRY(read_fields(arena, in_path, network->inner->bench.pixels, &array, &pass.inputs));
-    TRY(pass_field_shape(&pass, &shape));
+    TRY(find_shape(network, pass.stop, &shape));
     array.type = TYPE_C64;
     array.shape[array.rank - 2] = shape.size[0];
     array.shape[array.rank - 1] = shape.size[1];
     TRY(memory_check(context, array_declared_bytes(&array), "the output",
                      "send fewer fields at a time"));
     TRY(array.data = NEW(arena, float complex, array_count(&array)));
-    TRY(send_checked(network->inner, &pass, array.data, nullptr) || BLAME(context, "%s", in_path));
+    TRY(send_checked(network, &pass, array.data, nullptr) || BLAME(context, "%s", in_path));
     TRY(npy_write(context, out_path, &array));
     json_t *result =
         json_hold(arena, json_pack("{s:f, s:[ii], s:i}", "pitch", shape.pitch, "size",
@@ -227,8 +238,10 @@ static const float *read_detectors(Arena *scratch, onn_network *network, onn_pas
     TRY(take_inputs(scratch, network, asked, inputs, &pass));
     TRY(query_create(&network->context->results, &network->inner->base, pass.task,
                      samples_of(pass.inputs, nullptr), &query));
-    TRY(asked && asked->differentiable
-            ? passes_forward(network->inner->passes, &pass, query.readings, &asked->ticket)
+    // A batch finds its simulator ready. Only a whole set of images is worth making one for.
+    TRY(pass.differentiable || pass.inputs.fields || pass.inputs.count <= MOST_IN_A_BATCH
+            ? passes_forward(network->inner->passes, &pass, query.readings,
+                             asked ? &asked->ticket : nullptr)
             : setup_respond(&pass.setup, &pass.fidelity, &query, 1));
     TRY(check_output(scratch->context, &pass.inputs, query.readings,
                      (size_t)pass.inputs.count * network->inner->detectors.count));

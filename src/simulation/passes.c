@@ -1,6 +1,7 @@
 #include "simulation/passes.h"
 
 #include "base/numeric.h"
+#include "plan/limits.h"
 #include "simulation/guards.h"
 #include "simulation/inputs.h"
 #include "simulation/simulator.h"
@@ -103,10 +104,18 @@ static bool list_shots(Arena *arena, const Pass *pass, const Simulator *simulato
     return true;
 }
 
+// A bench is accepted for its tasks' inputs, and a caller's may light more of it.
+static bool check_plan(Context *context, const Plan *plan) {
+    TRY(plan_is_paraxial_enough(plan) || plan_refuse_paraxial(context, plan));
+    return plan->request.physics != PHYSICS_FAITHFUL || plan_carries_light(plan) ||
+           plan_refuse_steep_light(context, plan);
+}
+
 static bool read_detectors(const Simulator *simulator, Batch *batch, float *readings) {
     SCOPED_ARENA(scratch, simulator->context);
     const size_t count = (size_t)batch->count * simulator->plan.circuit.window_count;
     Buffer buffer;
+    TRY(check_plan(simulator->context, &simulator->plan));
     TRY(buffer_create(&scratch, count, sizeof(double), &buffer));
     batch->readings = buffer.device;
     TRY(simulator_run(simulator, batch));

@@ -1,10 +1,10 @@
 """Tables through the Python package."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import support
 
+pd = pytest.importorskip("pandas")  # `make test-torch` goes without
 pytestmark = pytest.mark.heavy  # Python cannot load a sanitized library
 
 

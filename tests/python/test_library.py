@@ -182,3 +182,23 @@ def test_lengths_may_have_units(optonn):
     assert_allclose(optonn.propagate(field, "532nm", "36um", "2cm"), wanted, atol=1e-5)
     with pytest.raises(optonn.InputError, match="unit"):
         optonn.propagate(field, "532", "36um", "2cm")
+
+
+def test_a_set_of_images_reads_as_its_batches_do(optonn, run):
+    network, images = optonn.Network(run), support.blobs(300, 3, (6, 6), 9)[0]
+    batches = np.concatenate([network.readings(part) for part in np.split(images, 3)])
+    assert_allclose(network.readings(images), batches, rtol=1e-3)
+
+
+def test_fields_wider_than_the_tasks_inputs_never_alias(optonn):
+    network = optonn.Network(
+        {
+            "optics": {"grid": 64, "oversample": 3},
+            "input": {"size": 6},
+            "path": [{"lens": "50mm"}, {"gap": "50mm"}, {"mask": "a"}, {"gap": "1cm"}],
+            "tasks": [{"name": "blobs", "data": support.blobs(60, 3, (6, 6), 0)}],
+        }
+    )
+    assert network.readings(np.ones((6, 6), complex)).any()
+    with pytest.raises(optonn.InputError, match="too steep"):
+        network.readings(np.ones((64, 64), complex))
