@@ -9,9 +9,15 @@
 
 enum { FIELDS_BETWEEN_REPORTS = 64, MOST_IN_A_BATCH = 256 };
 
+static bool passes_a_split(const Bench *bench, const Element *stop) {
+    for (int i = 0; i < bench->element_count && &bench->elements[i] != stop; i++)
+        if (bench->elements[i].arm_count > 1)
+            return true;
+    return false;
+}
+
 // Gated arms matter only once the light has been through a whole split.
 static bool choose_task(const Network *network, const char *name, Pass *pass) {
-    const Bench *bench = &network->bench;
     const Element *stop = pass->stop;
     if (name)
         return spec_find_task(network->base.context, &network->base.spec, name, &pass->task);
@@ -19,18 +25,17 @@ static bool choose_task(const Network *network, const char *name, Pass *pass) {
         pass->task = MAX(stop->task, 0);
         return true;
     }
-    for (int i = 0; i < bench->element_count && &bench->elements[i] != stop; i++)
-        TRY(pass->setup.gates == 0 || bench->elements[i].arm_count < 2 ||
-            REFUSE(network->base.context,
-                   "this network's arms are gated; name the task whose arms are open"));
-    return true;
+    return pass->setup.gates == 0 || !passes_a_split(&network->bench, stop) ||
+           REFUSE(network->base.context,
+                  "this network's arms are gated; name the task whose arms are open");
 }
 
 static bool find_stop(const Network *network, const char *at, Pass *pass) {
     int stop;
-    TRY(!at || bench_find_mask(network->base.context, &network->bench, at, &stop));
-    pass->stop = at ? &network->bench.elements[stop] : nullptr;
-    return true;
+    if (!at)
+        return true;
+    TRY(bench_find_mask(network->base.context, &network->bench, at, &stop));
+    return (pass->stop = &network->bench.elements[stop]);
 }
 
 static bool take_pass(onn_network *network, const onn_pass *asked, Pass *pass) {
