@@ -142,7 +142,8 @@ onn_status onn_run_predict(onn_run *run, const onn_tensor *images, const char *t
                            const onn_prediction **predictions, int *count) {
     Call call = call_begin(run->context);
     Images own;
-    const bool taken = images_from_tensor(&call.scratch, run->inner.model, task, images, &own);
+    const bool taken = spec_require_tasks(&run->context->inner, &run->inner.model->spec) &&
+                       images_from_tensor(&call.scratch, run->inner.model, task, images, &own);
     return end_with_predictions(&call, &run->inner, taken ? &own : nullptr, task, predictions,
                                 count);
 }
@@ -152,7 +153,8 @@ onn_status onn_run_predict_file(onn_run *run, const char *path, const char *task
     Call call = call_begin(run->context);
     Images own;
     DataRequest request;
-    const bool taken = predict_request(&call.scratch, run->inner.model, task, &request) &&
+    const bool taken = spec_require_tasks(&run->context->inner, &run->inner.model->spec) &&
+                       predict_request(&call.scratch, run->inner.model, task, &request) &&
                        images_read(&call.scratch, path, &request, &own);
     return end_with_predictions(&call, &run->inner, taken ? &own : nullptr, task, predictions,
                                 count);
@@ -164,6 +166,7 @@ static json_t *predict_files(Arena *arena, Run *run, const char *const *paths, i
     json_t *list = json_hold(arena, json_array());
     DataRequest request;
     TRY(sets && list);
+    TRY(spec_require_tasks(arena->context, &run->model->spec));
     TRY(predict_request(arena, run->model, task, &request));
     for (int i = 0; i < count; i++)
         TRY(images_read(arena, paths[i], &request, &sets[i]));

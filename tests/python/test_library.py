@@ -145,6 +145,12 @@ def test_a_network_without_tasks_is_saved_for_the_command(optonn, tmp_path):
     result = support.optonn("field", tmp_path / "run", tmp_path / "in.npy", tmp_path / "out.npy")
     assert result["pitch"] == network.plane().pitch == pytest.approx(PITCH / 3)
     assert_allclose(np.load(tmp_path / "out.npy"), network.field(field), atol=1e-5)
+    assert "'tasks' is required" in support.refusal(
+        "predict", tmp_path / "run", tmp_path / "in.npy"
+    )
+    for images in field, tmp_path / "in.npy":
+        with pytest.raises(optonn.InputError, match="'tasks' is required"):
+            optonn.load(tmp_path / "run").predict(images)
 
 
 def test_arrays_of_data_go_with_copies_and_into_the_run(optonn, tmp_path):
@@ -203,3 +209,12 @@ def test_fields_wider_than_the_tasks_inputs_never_alias(optonn):
     assert network.readings(np.ones((6, 6), complex)).any()
     with pytest.raises(optonn.InputError, match="too steep"):
         network.readings(np.ones((64, 64), complex))
+
+
+def test_images_are_scaled_as_usual_without_tasks(optonn):
+    network = optonn.Network(spec(input={"size": 6, "encoding": "amplitude"}))
+    images, fields = support.blobs(2, 3, (6, 6), 9)[0], np.zeros((2, *GRID))
+    fields[:, 7:13, 11:17] = images / 255
+    wanted = powers(simulate(PLAIN, network.phases, fields))
+    for given in images, images / 255:
+        assert_allclose(network.readings(given), wanted, rtol=1e-3)
