@@ -35,7 +35,7 @@ def train(optonn: Optonn, case: Case, samples: float, *options: str) -> dict[str
         "optics": f"{{grid: [{case.rows}, {case.columns}], physics: {case.physics}, "
         f"method: {case.method}, oversample: {max(case.factor, 2)}}}",
         "train": f"{{batch: {case.batch}, epochs: {steps / math.ceil(20 / case.batch)}, "
-        "skip_easy: false, whiten: 0, validation: 0, fine_share: 0, finest_share: 1}",
+        "by: samples, skip_easy: false, whiten: 0, validation: 0, fine_share: 0, finest_share: 1}",
         "tasks.digits.data": data,
         "tasks.fashion.data": data,
     }
@@ -62,6 +62,21 @@ def training_step(optonn: Optonn) -> None:
 def other_steps(optonn: Optonn) -> None:
     for case in OTHERS:
         compare_steps(optonn, case, 1)
+
+
+def time_to_accuracy(optonn: Optonn) -> None:
+    """Whole commands, counted in the samples that PyTorch trains meanwhile."""
+    step, _ = best_step(Case(), {2, 4, 8, 16})
+    for name in "quick", "multitask":
+        before = mean_seconds(step, 2)
+        out = "--out", optonn.folder / name
+        ours = optonn("train", ROOT / f"examples/{name}.yaml", *out)
+        rate = 2 * Case().batch / (before + mean_seconds(step, 2))
+        scores = " / ".join(f"{100 * task['accuracy']:.2f}" for task in ours["tasks"].values())
+        print(
+            f"{name}: {scores} in {ours['wall']:.1f} s and {ours['megabytes']:.0f} MB; PyTorch "
+            f"trains {rate * ours['wall']:.0f} samples meanwhile, at {rate:.0f} a second"
+        )
 
 
 def scaling(optonn: Optonn) -> None:

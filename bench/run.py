@@ -13,6 +13,7 @@ from common import ROOT, Optonn
 PARTS = {
     "step": "diffractive.training_step",
     "steps": "diffractive.other_steps",
+    "accuracy": "diffractive.time_to_accuracy",
     "scaling": "diffractive.scaling",
     "score": "diffractive.faithful_score",
     "draw": "diffractive.noise_draw",

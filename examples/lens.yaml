@@ -1,6 +1,6 @@
 # MNIST on a bench of its own: a laser's beam, an iris, and a lens before a camera with small pixels.
 model: diffractive
-optics: {wavelength: 532nm, pitch: 36um, grid: 200}
+optics: {wavelength: 532nm, pitch: 36um, grid: 200, oversample: 4}
 source: {waist: 4mm}
 path:
   - {gap: 30cm}
@@ -17,4 +17,4 @@ camera: {pitch: 11um, size: 256}
 masks: {fill_factor: 0.93}
 tasks:
   - {name: digits, data: mnist}
-train: {epochs: 0.5, batch: 32, roughness: 0.6, efficiency: 0.06, whiten: 16, fine_share: 0.35, finest_share: 0, validation: 0}
+train: {epochs: 0.5, efficiency: 0.06, validation: 0}

@@ -5,6 +5,6 @@ layers: {shared: 4, per_task: 2}
 input: {size: 84, encoding: intensity}
 readout: {arms: combined, detectors: shared, size: 26}
 tasks:
-  - {name: digits, data: mnist, decide: min, weight: 2}
+  - {name: digits, data: mnist, decide: min, weight: 1.5}
   - {name: fashion, data: fashion-mnist, decide: max}
-train: {epochs: 14, batch: 64, rate: 0.03, whiten: 16, efficiency: 0.032, validation: 0.02}
+train: {epochs: 7, efficiency: 0.04, fine_share: 0.6, validation: 0.02}

@@ -6,4 +6,4 @@ tasks:
   - {name: digits, data: mnist, decide: min}
   - {name: fashion, data: fashion-mnist, decide: max}
   - {name: drawn, data: drawn-digits, decide: min} # generated digits
-train: {epochs: 2}
+train: {by: samples, epochs: 2}

@@ -4,4 +4,4 @@ optics: {wavelength: 0.75mm, pitch: 0.4mm, grid: 200, distance: 30mm}
 layers: {shared: 5, per_task: 0}
 tasks:
   - {name: digits, data: mnist}
-train: {epochs: 2}
+train: {by: samples, epochs: 2}

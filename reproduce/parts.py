@@ -12,6 +12,12 @@ ROOT = Path(__file__).resolve().parent.parent
 Result = dict[str, Any]
 
 TABLE_1 = ["digits-alone", "fashion-alone", "ten-detectors", "twenty-detectors", "as-published"]
+# The two-task design behind the studies of tolerance and of real masks.
+BY_SAMPLES = (
+    "examples/multitask.yaml",
+    "tasks.digits.weight=2",
+    "train={by: samples, epochs: 14, rate: 0.03, whiten: 16, efficiency: 0.032, fine_share: 0.45}",
+)
 HARDENED = "noise={phase: 0.2, detector: 0.05}", "train.efficiency=0.04"
 WEIGHTS = "0.1,0.2,0.33,0.5,0.8,1.25,2,3,5,10"
 # A name, and its changes to examples/mesh.yaml. The paper's methods train at noise 0.003, but its
@@ -110,8 +116,8 @@ def roq(lab: Lab) -> Result:
 
 def tolerance(lab: Lab) -> Result:
     """Beyond the papers, under faithful physics."""
-    default = lab.trained("default", "examples/multitask.yaml")
-    hardened = lab.trained("hardened", "examples/multitask.yaml", *HARDENED)
+    default = lab.trained("default", *BY_SAMPLES)
+    hardened = lab.trained("hardened", *BY_SAMPLES, *HARDENED)
     misaligned = lab.trained("misaligned", "examples/misaligned.yaml")
     noise, shift = ("noise.phase=0.2", "noise.detector=0.05"), ("noise.shift=36um",)
     cases = [
@@ -131,7 +137,7 @@ def tolerance(lab: Lab) -> Result:
 
 def real_masks(lab: Lab) -> Result:
     """Rounding after training, beside a little more training for the device."""
-    usual, result = lab.trained("default", "examples/multitask.yaml"), {}
+    usual, result = lab.trained("default", *BY_SAMPLES), {}
     corrected = "train={epochs: 0.63, rate: 0.012, fine_share: 1, finest_share: 0}"
     devices = {"8-levels": ("masks.levels=8", corrected)}
     if table := os.environ.get("SLM_RESPONSE"):
@@ -141,7 +147,7 @@ def real_masks(lab: Lab) -> Result:
         result[name] = {
             "any phase": lab("eval", usual)["tasks"],
             "rounded": lab("eval", usual, f"--set={key}")["tasks"],
-            "trained": lab("eval", lab.trained(name, "examples/multitask.yaml", *changes))["tasks"],
+            "trained": lab("eval", lab.trained(name, *BY_SAMPLES, *changes))["tasks"],
         }
     return result
 

@@ -26,17 +26,13 @@ ROWS = [
     ["report"],
     ["api"],
 ]
-# Here a .c file still calls files that include its own header.
-HEADERS_ONLY = {"backend", "diffractive", "plan", "spec", "study"}
 
 
 def circles(source: Path) -> list[str]:
-    """A header and its .c file count as one, except in the folders of HEADERS_ONLY."""
+    """A header and its .c file count as one."""
     uses: dict[str, set[str]] = {}
     for path in sorted(source.glob("**/*.[ch]")):
         name = str(path.relative_to(source).with_suffix(""))
-        if path.suffix == ".c" and name.split("/")[0] in HEADERS_ONLY:
-            continue
         included = re.findall(r'#include "([\w/]+)\.h"', path.read_text())
         uses.setdefault(name, set()).update(set(included) - {name})
     found = []

@@ -16,9 +16,11 @@ foreach(source ${test_sources})
     "OMP_WAIT_POLICY=passive;OPENBLAS_NUM_THREADS=1;LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/stand-in")
 endforeach()
 
-# Built here too, so that the checks of style see it.
-add_executable(classify ../examples/c/classify.c)
-target_link_libraries(classify PRIVATE optonn)
+# Built here too, so that the checks of style see them.
+foreach(example classify focus)
+  add_executable(${example} ../examples/c/${example}.c)
+  target_link_libraries(${example} PRIVATE optonn m)
+endforeach()
 
 # It takes the CUDA module's name, and is found first through LD_LIBRARY_PATH.
 add_library(stand_in_gpu MODULE backend/stand_in_gpu.c)

@@ -5,4 +5,4 @@ layers: {shared: 4, per_task: 1}
 tasks:
   - {name: digits, data: mnist, decide: min}
   - {name: fashion, data: fashion-mnist}
-train: {loss: paper, epochs: 2, rate: 0.04, roughness: 2, validation: 0.02}
+train: {by: samples, loss: paper, epochs: 2, rate: 0.04, roughness: 2, validation: 0.02}

@@ -4,4 +4,4 @@ optics: {physics: periodic}
 tasks:
   - {name: digits, data: mnist, decide: min, weight: 1.5}
   - {name: fashion, data: fashion-mnist}
-train: {epochs: 5, rate: 0.035, temperature: 110, whiten: 16, roughness: 2, efficiency: 0.04, light: 0.05, validation: 0.02}
+train: {by: samples, epochs: 5, rate: 0.035, temperature: 110, whiten: 16, roughness: 2, efficiency: 0.04, light: 0.05, validation: 0.02}

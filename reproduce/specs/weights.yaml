@@ -6,4 +6,4 @@ readout: {size: 6}
 tasks:
   - {name: digits, data: mnist, decide: min}
   - {name: fashion, data: fashion-mnist}
-train: {loss: paper, epochs: 3, limit: 6000, rate: 0.1, temperature: 300, validation: 0.15}
+train: {by: samples, loss: paper, epochs: 3, limit: 6000, rate: 0.1, temperature: 300, validation: 0.15}

@@ -10,9 +10,14 @@ typedef struct {
     float rate, epsilon; // with the bias corrections folded in
 } AdamStep;
 
+// The share of each of its averages that is left after a step.
+typedef struct {
+    double mean, square;
+} AdamDecays;
+
 // `step` counts from 1.
-static inline AdamStep adam_step(double rate, int64_t step) {
-    const double mean_decay = 0.9, square_decay = 0.999, epsilon = 1e-12;
+static inline AdamStep adam_step(double rate, AdamDecays decays, int64_t step) {
+    const double mean_decay = decays.mean, square_decay = decays.square, epsilon = 1e-12;
     const double root_correction = sqrt(1 - pow(square_decay, (double)step));
     return (AdamStep){(float)mean_decay, (float)square_decay,
                       (float)(rate * root_correction / (1 - pow(mean_decay, (double)step))),

@@ -6,9 +6,9 @@
 #ifndef ONN_BACKEND_ENGINE_H
 #define ONN_BACKEND_ENGINE_H
 
-#include "backend/buffer.h"
 #include "backend/circuit.h"
 #include "backend/inputs.h"
+#include "base/arena.h"
 
 // On the host, between a sample's two passes: from its readings to the loss's gradient on them.
 // Returns whether to backpropagate it; if not, the gradient is zero. May be called concurrently.
@@ -29,18 +29,20 @@ typedef struct {
     float complex *const *window_fields; // the host's list: for each window, [shot's index][sample]
     float complex *fields;               // [shot][output sample], for a circuit with no windows
 
-    // One of these three starts the adjoint pass.
+    // One of these four starts the adjoint pass.
     Judge *judge;
     void *judge_user;
     const double *reading_gradients;
     const float complex *field_gradients;
+    float complex *const *window_gradients; // like `window_fields`, for every window
 
     float complex *input_gradients; // [shot][sample of `circuit_inputs`]
     TapeUse tape;
 } Batch;
 
 static inline bool batch_has_adjoint(const Batch *batch) {
-    return batch->judge || batch->reading_gradients || batch->field_gradients;
+    return batch->judge || batch->reading_gradients || batch->field_gradients ||
+           batch->window_gradients;
 }
 
 typedef struct Engine Engine;

@@ -20,7 +20,7 @@ typedef struct {
     const MeshLayout *layout;
     int block_columns, block_count; // of the layer
     int first;                      // block of this group
-    float *kept;                    // from a build to its gradient
+    float *cached;                  // from a build to its gradient
     float *scratch;                 // which groups may share, if they never run at once
 } BlockGroup;
 
@@ -49,7 +49,7 @@ typedef struct {
 } MeshKernels;
 
 // Both in floats a lane.
-static inline size_t mesh_kept_size(const MeshLayout *layout) {
+static inline size_t mesh_cached_size(const MeshLayout *layout) {
     return 2 * (size_t)layout->size * (layout->size + 1) + 6 * (size_t)layout->count;
 }
 

@@ -25,13 +25,10 @@ typedef struct {
 
     KernelCache cache;
     Passes *passes;
-    Methods *methods; // during a training stage
+    Pace pace;
+    const Operators *operators; // null unless it is trained by them
+    Methods *methods;           // during a training stage
 } Network;
-
-// With `fresh`, the phases get their start and the plates are read; it is then checked that
-// training, and not only scoring, fits in memory.
-[[nodiscard]] Model *diffractive_create(Arena *arena, const Spec *spec, const TaskShape *shapes,
-                                        bool fresh);
 
 Setup network_setup(Network *network);
 // At the spec's fidelity, to the camera, with no inputs yet.

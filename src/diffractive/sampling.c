@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "base/numeric.h"
+#include "formats/quantity.h"
 #include "plan/limits.h"
+#include "plan/planner.h"
 #include "simulation/simulator.h"
 
 // A coarse stage may leave out the light in this much more than its band.
@@ -34,6 +36,27 @@ static bool outline_faithful(Arena *arena, Network *network, Plan *plan) {
     (plan_is_paraxial_enough(plan) ? plan_refuse_steep_light : plan_refuse_paraxial)(arena->context,
                                                                                      plan);
     return BLAME_KEY(arena->context, spec, spec->path.count > 0 ? "path" : "camera.size");
+}
+
+// A beam or a hole that falls between the samples would pass any amount of light.
+static bool check_widths(Arena *arena, const Network *network) {
+    enum { LEAST_SAMPLES_ACROSS = 2 };
+    const Bench *bench = &network->bench;
+    const double least = LEAST_SAMPLES_ACROSS * bench->pitch / network->base.fidelity.oversampling;
+    for (const Element *element = bench->elements; element < bench->elements + bench->element_count;
+         element++)
+        for (int axis = 0; axis < 2 && element->kind->half_width; axis++) {
+            const double width = element->lengths[element->lengths[1] > 0 ? axis : 0];
+            char text[32];
+            if (width < least && bench->pixels[axis] > 1)
+                return REFUSE_KEY(arena->context, &network->base.spec,
+                                  element->kind == &SOURCE ? "source.waist" : "path",
+                                  "'%s' is too small for its samples; make it at least %s, or use "
+                                  "a higher optics.oversample or a smaller optics.pitch",
+                                  element->kind->describe(arena, element),
+                                  rough_length_text(1.05 * least, text));
+        }
+    return true;
 }
 
 static bool choose_coarse(Arena *arena, Network *network) {
@@ -100,6 +123,7 @@ bool network_choose_sampling(Network *network, bool training) {
             model->fidelity.name);
     network->method = plan.method;
     network->fresnel_error = fmax(plan.resolution.gap_error, plan.resolution.paraxial_error);
+    TRY(spec->optics.physics != PHYSICS_FAITHFUL || check_widths(&scratch, network));
     TRY(choose_coarse(&scratch, network));
     model->state_count =
         model->parameter_count * (training && model->fidelity.oversampling > 1 ? 2 : 1);

@@ -4,6 +4,8 @@
 
 #include "diffractive/network.h"
 
+[[nodiscard]] bool network_choose_pace(Model *model, Arena *arena, const Splits *data, Pace *pace);
+void network_start_phases(Network *network);
 int network_plan_training(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
 [[nodiscard]] bool network_begin_stage(Model *model, Arena *arena, int stage, const Splits *data,
                                        bool resumed);

@@ -42,7 +42,7 @@ bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
     TRY(job);
     for (int index = 0; index < chip->layer_count; index++) {
         const ChipLayer *layer = &chip->layers[index];
-        const size_t each = mesh_kept_size(&layer->layout) * lanes;
+        const size_t each = mesh_cached_size(&layer->layout) * lanes;
         float *cached = NEW(arena, float, each *divide_up(layer->block_count, lanes));
         TRY(cached);
         for (int first = 0; first < layer->block_count; first += lanes, cached += each)
@@ -51,7 +51,7 @@ bool blocks_create(Arena *arena, const Chip *chip, Blocks *blocks) {
                                           .block_columns = layer->block_columns,
                                           .block_count = layer->block_count,
                                           .first = first,
-                                          .kept = cached},
+                                          .cached = cached},
                                 .values = chip_arrays(chip, index, chip->base.state)};
     }
     return share_jobs(arena, blocks);

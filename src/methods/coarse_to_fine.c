@@ -4,16 +4,13 @@
 
 #include <stdio.h>
 
-constexpr double SAMPLES_A_ROUND = 25000; // between corrections
-
 int coarse_to_fine_stages(const CoarseToFine *recipe, int64_t steps_an_epoch,
                           TrainingStage *stages) {
     const double total = ceil(recipe->epochs * (double)steps_an_epoch - 1e-9);
     const double rate_a_step = recipe->rate / fmax(total, 1);
     const double finest = floor(recipe->finest_share * total + 1e-9);
     const double corrected = fmin(total - finest, ceil(recipe->corrected_share * total - 1e-9));
-    const int rounds =
-        (int)fmin(ceil(corrected * recipe->batch / SAMPLES_A_ROUND), MAX_TRAINING_STAGES - 2);
+    const int rounds = (int)fmin(ceil(corrected / recipe->steps_a_round), recipe->most_rounds);
     const int count = recipe->fine.oversampling > recipe->coarse.oversampling ? rounds + 2 : 1;
     double done = 0;
     for (int i = 0; i < count; i++) {

@@ -8,7 +8,8 @@
 typedef struct {
     double epochs, rate;
     double corrected_share, finest_share;
-    int batch;
+    double steps_a_round; // at most, between corrections
+    int most_rounds;
     size_t parameter_count;
     Fidelity coarse, fine; // the same if there is nothing coarser
 } CoarseToFine;

@@ -3,7 +3,6 @@
 #include "simulation/respond.h"
 
 #include <limits.h>
-#include <string.h>
 
 // Picks of one task are `tasks` apart, so pick i is number i / tasks of its task.
 static bool list_queries(Arena *arena, const Training *training, const Pick *picks, int count,
@@ -34,9 +33,6 @@ float *correction_find(Arena *arena, const Training *training) {
     const size_t detectors = (size_t)training->setup.detectors->count;
     Setup anchored = training->setup;
     anchored.phases = training->anchor;
-    if (!training->resumed)
-        memcpy(training->anchor, training->phases,
-               anchored.bench->mask_count * bench_pixels(anchored.bench) * sizeof(float));
     BatchOrder *order = batch_order_create(&scratch, training->data, tasks, anchored.seed);
     Pick *picks = NEW(&scratch, Pick, count);
     float *corrections = NEW(arena, float, count *detectors);

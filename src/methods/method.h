@@ -13,6 +13,8 @@ typedef struct {
     double jitter; // in pixels
 } TrainingTask;
 
+typedef struct Operators Operators;
+
 // What the methods know of one stage.
 typedef struct {
     Setup setup;
@@ -20,6 +22,7 @@ typedef struct {
     int task_count;
     TrainingTask tasks[MAX_TASKS];
     const Splits *data;
+    const Operators *operators; // null for training by samples
     int batch;
     int64_t first_step, steps, total_steps;
     bool resumed;      // within the stage, from a checkpoint
@@ -37,13 +40,16 @@ typedef struct {
 
 // Each may be null. The first method with a `gradient` writes it, and the others add.
 typedef struct {
+    bool (*applies)(const Training *training);
     // Returns what the other calls take; without it, they take the Training.
     void *(*begin)(Arena *arena, const Training *training);
     bool (*gradient)(void *state, const Step *step, float *gradient, Tally *tallies, double *loss);
     void (*after_update)(void *state, const Step *step);
+    // Readings that are near enough for the history, and cheaper than a score.
+    bool (*estimate)(void *state, const Query *queries, int count);
 } TrainingMethod;
 
-extern const TrainingMethod BY_SAMPLES, PHASE_PENALTY, FREEZING;
+extern const TrainingMethod BY_SAMPLES, BY_OPERATOR, PHASE_PENALTY, FREEZING;
 
 typedef struct Methods Methods;
 
@@ -51,8 +57,9 @@ typedef struct Methods Methods;
 [[nodiscard]] bool methods_gradient(const Methods *methods, const Step *step, float *gradient,
                                     Tally *tallies, double *loss);
 void methods_after_update(const Methods *methods, const Step *step);
+[[nodiscard]] bool methods_estimate(const Methods *methods, const Query *queries, int count);
 
-// What training by samples asks of a plan.
+// What training asks of a plan.
 PlanRequest training_request(const Setup *setup, const Fidelity *fidelity, int batch);
 
 #endif

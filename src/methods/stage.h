@@ -2,10 +2,24 @@
 #ifndef ONN_METHODS_STAGE_H
 #define ONN_METHODS_STAGE_H
 
+#include "backend/adam.h"
 #include "data/batches.h"
 #include "simulation/query.h"
 
 enum { MAX_TRAINING_STAGES = 256 };
+
+// Of all stages.
+typedef struct {
+    int batch;
+    int64_t steps_an_epoch;
+    AdamDecays decays;
+} Pace;
+
+static inline Pace usual_pace(const Splits *data, int task_count, int batch) {
+    return (Pace){.batch = batch,
+                  .steps_an_epoch = batch_steps_an_epoch(data, task_count, batch),
+                  .decays = {.mean = 0.9, .square = 0.999}};
+}
 
 typedef struct {
     int64_t steps;

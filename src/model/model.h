@@ -17,6 +17,8 @@ typedef struct {
     // Training, on data that has been through `prepare`. `begin_stage` allocates what the stage
     // needs; with `resumed`, `state` already holds a checkpoint from within the stage. `gradient`
     // leaves the whole loss in `loss`.
+    // `choose_pace` may be nullptr. It comes first, and may replace the usual one.
+    bool (*choose_pace)(Model *model, Arena *arena, const Splits *data, Pace *pace);
     int (*plan)(const Model *model, int64_t steps_an_epoch, TrainingStage *stages);
     bool (*begin_stage)(Model *model, Arena *arena, int stage, const Splits *data, bool resumed);
     bool (*gradient)(Model *model, const Step *step, float *gradient, Tally *tallies, double *loss);

@@ -19,8 +19,9 @@ typedef struct {
     Beam beams[MAX_LINKS], joined[MAX_LINKS], trunk;
 } Folder;
 
+// One place is left for the start of an arm.
 static bool add_member(Context *context, Members *members, int element) {
-    TRY(members->count < MAX_MEMBERS ||
+    TRY(members->count < MAX_MEMBERS - 1 ||
         REFUSE(context, "the limit is %d gaps and lenses in a row", MAX_MEMBERS - 1));
     members->at[members->count++] = element;
     return true;
@@ -103,20 +104,19 @@ static void reach_plane(Folder *folder, int element) {
     folder->beam_count = 1;
 }
 
-static bool end_arm(Folder *folder) {
+static void end_arm(Folder *folder) {
     Beam *beam = &folder->joined[folder->joined_count++];
     *beam = folder->beams[0];
     if (beam->arm_start != NO_ELEMENT)
-        TRY(add_member(folder->context, &beam->members, beam->arm_start));
+        beam->members.at[beam->members.count++] = beam->arm_start;
     beam->arm_start = NO_ELEMENT;
     beam->may_extend = false;
-    return true;
 }
 
-static bool begin_arm(Folder *folder, int start) {
+static void begin_arm(Folder *folder, int start) {
     const Element *element = &folder->plan->bench->elements[start];
     if (element->arm > 0) {
-        TRY(end_arm(folder));
+        end_arm(folder);
     } else {
         if (folder->beam_count > 1)
             reach_plane(folder, NO_ELEMENT);
@@ -128,20 +128,20 @@ static bool begin_arm(Folder *folder, int start) {
         folder->plan->request.gates > 0 && element->arm_count > 1 ? element->task : ANY_TASK;
     folder->beams[0].arm_start = start;
     folder->beams[0].may_extend = false;
-    return true;
 }
 
-static bool join_arms(Folder *folder) {
-    TRY(end_arm(folder));
+static void join_arms(Folder *folder) {
+    end_arm(folder);
     for (folder->beam_count = 0; folder->beam_count < folder->joined_count; folder->beam_count++)
         folder->beams[folder->beam_count] = folder->joined[folder->beam_count];
-    return true;
 }
 
 static bool add_element(Folder *folder, int index) {
     const Element *element = &folder->plan->bench->elements[index];
-    if (element->kind->value == VALUE_ARMS)
-        return begin_arm(folder, index);
+    if (element->kind->value == VALUE_ARMS) {
+        begin_arm(folder, index);
+        return true;
+    }
     if (!element->kind->bend_rays || folder->plan->on_grid[index]) {
         reach_plane(folder, index);
         return true;
@@ -199,13 +199,13 @@ bool plan_fold(Arena *arena, Plan *plan) {
     for (int i = 0; i < (stop ? stop - bench->elements : bench->element_count); i++) {
         const Element *element = &bench->elements[i];
         if (split != NO_ELEMENT && element->split != split)
-            TRY(join_arms(folder));
+            join_arms(folder);
         split = stop && element->split == stop->split ? NO_ELEMENT : element->split;
         if (is_passed(element, stop))
             TRY(add_element(folder, i));
     }
     if (split != NO_ELEMENT)
-        TRY(join_arms(folder));
+        join_arms(folder);
     if (plan->lands_on_grid)
         reach_plane(folder, NO_ELEMENT);
     for (int i = 0; i < folder->beam_count; i++)

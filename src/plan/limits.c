@@ -3,12 +3,40 @@
 #include "base/numeric.h"
 #include "formats/quantity.h"
 #include "plan/camera.h"
+#include "plan/planner.h"
+
+#include <string.h>
 
 const Element *plan_lens_before(const Plan *plan, int element) {
     for (; element >= 0; element--)
         if (element_is_lens(&plan->bench->elements[element]))
             return &plan->bench->elements[element];
     return nullptr;
+}
+
+// The shortest focal length, in steps of a tenth, with which these samples carry the light. Zero
+// if there is none.
+static double weak_enough(Arena *arena, const Plan *plan, const Element *lens) {
+    enum { MOST_TRIES = 60 };
+    Bench bench = *plan->bench;
+    PlanRequest request = plan->request;
+    if (!lens || !(bench.elements = NEW(arena, Element, bench.element_count)))
+        return 0;
+    memcpy(bench.elements, plan->bench->elements, bench.element_count * sizeof(Element));
+    request.stop = request.stop ? bench.elements + (request.stop - plan->bench->elements) : nullptr;
+    double *focus = &bench.elements[lens - plan->bench->elements].lengths[0];
+    // Two in a row, so that the number can be rounded, and is no lucky focus.
+    for (int tries = 0, passed = 0; tries < MOST_TRIES; tries++) {
+        SCOPED_ARENA(scratch, arena->context);
+        Plan weaker;
+        *focus *= 1.1;
+        const bool carries =
+            plan_outline(&scratch, &bench, &request, &weaker) && plan_carries_light(&weaker);
+        passed = carries ? passed + 1 : 0;
+        if (passed == 2)
+            return fabs(*focus);
+    }
+    return 0;
 }
 
 bool plan_refuse_steep_light(Context *context, const Plan *plan) {
@@ -19,19 +47,19 @@ bool plan_refuse_steep_light(Context *context, const Plan *plan) {
     const Element *element = at == NO_ELEMENT ? nullptr : &plan->bench->elements[at];
     const Element *lens = plan_lens_before(plan, element ? at : plan->bench->element_count - 1);
     const char *place = element ? element->kind->describe(&scratch, element) : "a join of arms";
-    const double excess = resolution->steepness / MAX(1, plan->sampling.oversampling - 1);
+    const double focus = weak_enough(&scratch, plan, lens);
     char text[32];
     const char *finer = arena_format(
         &scratch, "set %soptics.oversample: %d, or ",
         plan->sampling.physics == PHYSICS_FAITHFUL ? "" : "optics.physics: faithful and ",
         MAX(needed, 2));
-    TRY(place && finer);
-    return REFUSE(
-        context,
-        "the light at '%s' is too steep for its samples, and needs %d a pixel; %suse a lens "
-        "of at least %s before it, or a narrower beam",
-        place, needed, needed <= MOST_OVERSAMPLING ? finer : "",
-        rough_length_text(1.1 * excess * (lens ? fabs(lens->lengths[0]) : 0), text));
+    const char *weaker = arena_format(&scratch, "a lens of at least %s before it, or ",
+                                      rough_length_text(focus, text));
+    TRY(place && finer && weaker);
+    return REFUSE(context,
+                  "the light at '%s' is too steep for its samples, and needs %d a pixel; %suse %sa "
+                  "narrower beam",
+                  place, needed, needed <= MOST_OVERSAMPLING ? finer : "", focus > 0 ? weaker : "");
 }
 
 bool plan_refuse_paraxial(Context *context, const Plan *plan) {

@@ -120,13 +120,6 @@ typedef struct {
     Circuit circuit;
 } Plan;
 
-// As far as `resolution` and `method`. It refuses nothing that finer samples might mend.
-[[nodiscard]] bool plan_outline(Arena *arena, const Bench *bench, const PlanRequest *request,
-                                Plan *plan);
-// All of it. No kernel is built yet.
-[[nodiscard]] bool plan_create(Arena *arena, const Bench *bench, const PlanRequest *request,
-                               Plan *plan);
-
 static inline int plan_route(const Plan *plan, int task, bool smooth) {
     return 2 * (plan->request.gates > 0 ? task : 0) + smooth;
 }

@@ -118,7 +118,8 @@ static bool show_light(const Page *page, int task, Samples samples) {
                                   element->kind->describe(&scratch, element)));
         }
         TRY(show_light_at(page, &query, sample, plane, nullptr, "detectors"));
-        TRY(show_readings(&scratch, page, &query, sample));
+        if (model_gives_classes(&network->base, task))
+            TRY(show_readings(&scratch, page, &query, sample));
     }
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "base/drafts.h"
 #include "base/ranks.h"
-#include "diffractive/network.h"
+#include "diffractive/model.h"
 #include "mesh/network.h"
 #include "run/own_files.h"
 #include "run/replacement.h"

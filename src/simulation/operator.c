@@ -8,9 +8,7 @@
 #include <omp.h>
 
 enum { TILES_BETWEEN_REPORTS = 16 };
-// Rough costs on one core, which only have to rank the two routes.
 constexpr double SECONDS_A_SAMPLE_AND_LINK = 1.5e-9;
-constexpr double SECONDS_A_FLOP = 1.5e-11;
 
 static QuadraticForms forms_outline(const Simulator *simulator, const Inputs *like) {
     const int values =
@@ -32,7 +30,7 @@ static double response_bytes(const QuadraticForms *forms, int detector) {
            (double)window_area(&forms->circuit->windows[detector]);
 }
 
-static double seconds_a_pass(const Circuit *circuit) {
+double seconds_a_pass(const Circuit *circuit) {
     double seconds =
         SECONDS_A_SAMPLE_AND_LINK * (double)circuit_area(circuit) * (circuit->screen_count + 1);
     for (const KernelShape *shape = circuit->kernels;
@@ -41,6 +39,12 @@ static double seconds_a_pass(const Circuit *circuit) {
             seconds += 8 * SECONDS_A_FLOP * shape->outputs[0] * shape->inputs[1] *
                        (shape->inputs[0] + shape->outputs[1]);
     return seconds;
+}
+
+bool operator_is_shared(const Setup *setup, int task, const Images *images, int other_task,
+                        const Images *others) {
+    return (task == other_task || setup->gates == 0) && images->size[0] == others->size[0] &&
+           images->size[1] == others->size[1] && !images->fields == !others->fields;
 }
 
 bool operator_pays(const Simulator *simulator, const Inputs *like, double samples) {

@@ -6,7 +6,14 @@
 #include "simulation/inputs.h"
 #include "simulation/simulator.h"
 
-// Whether that is right, and cheaper than one pass for each of `samples` inputs like these.
+// Rough costs on one core, which only have to rank the ways to a result.
+constexpr double SECONDS_A_FLOP = 1.5e-11;
+double seconds_a_pass(const Circuit *circuit);
+
+// Whether two tasks' inputs have the same responses.
+bool operator_is_shared(const Setup *setup, int task, const Images *images, int other_task,
+                        const Images *others);
+// Whether the forms are right, and cheaper than one pass for each of `samples` inputs like these.
 bool operator_pays(const Simulator *simulator, const Inputs *like, double samples);
 // The queries must all have inputs like these, and the same route. Leaves each input's power in
 // `efficiency`.

@@ -2,6 +2,7 @@
 
 #include "base/numeric.h"
 #include "plan/limits.h"
+#include "plan/planner.h"
 #include "simulation/guards.h"
 #include "simulation/inputs.h"
 #include "simulation/simulator.h"

@@ -9,7 +9,8 @@
 typedef struct {
     char name[NAME_SIZE];
     int kind, oversampling;
-    int draw; // from 1, a device drawn from the spec's noise; 0 for a perfect one
+    int draw;         // from 1, a device drawn from the spec's noise; 0 for a perfect one
+    bool by_training; // the training stage that is under way may give its own estimate
 } Fidelity;
 
 typedef struct {

@@ -43,17 +43,15 @@ static bool propagate_each(const Setup *setup, const Simulator *simulator, const
     return true;
 }
 
-static bool share_operator(const Setup *setup, const Query *a, const Query *b) {
-    const Images *first = &a->samples.images, *second = &b->samples.images;
-    return (a->task == b->task || setup->gates == 0) && first->size[0] == second->size[0] &&
-           first->size[1] == second->size[1] && !first->fields == !second->fields;
-}
-
-// Gathers the ranks' answers, and turns input powers into efficiencies.
-static void finish_query(const Setup *setup, const Query *query) {
+static void gather_answers(const Setup *setup, const Query *query) {
     const size_t detectors = (size_t)setup->detectors->count;
     ranks_sum(setup->context, query->readings, query->samples.count * detectors);
     ranks_sum(setup->context, query->efficiency, (size_t)query->samples.count);
+    query_find_efficiencies(setup, query);
+}
+
+void query_find_efficiencies(const Setup *setup, const Query *query) {
+    const size_t detectors = (size_t)setup->detectors->count;
     for (size_t i = 0; i < (size_t)query->samples.count; i++) {
         double total = 0;
         for (size_t detector = 0; detector < detectors; detector++)
@@ -104,7 +102,8 @@ bool setup_respond(const Setup *setup, const Fidelity *fidelity, const Query *qu
         double samples = 0;
         for (int i = first; i < count; i++)
             if (!done[i] && queries[i].samples.count > 0 &&
-                share_operator(setup, &queries[first], &queries[i])) {
+                operator_is_shared(setup, queries[first].task, &queries[first].samples.images,
+                                   queries[i].task, &queries[i].samples.images)) {
                 done[i] = true;
                 group[members++] = &queries[i];
                 samples += queries[i].samples.count;
@@ -117,7 +116,7 @@ bool setup_respond(const Setup *setup, const Fidelity *fidelity, const Query *qu
         else
             for (int i = 0; i < members; i++)
                 TRY(propagate_each(setup, simulator, group[i], activity));
-        finish_query(setup, &queries[first]);
+        gather_answers(setup, &queries[first]);
     }
     return engine_check(simulator->engine);
 }

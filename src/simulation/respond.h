@@ -7,4 +7,7 @@
 [[nodiscard]] bool setup_respond(const Setup *setup, const Fidelity *fidelity, const Query *queries,
                                  int count);
 
+// From the readings, and the input powers that `efficiency` holds so far.
+void query_find_efficiencies(const Setup *setup, const Query *query);
+
 #endif

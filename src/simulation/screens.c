@@ -1,5 +1,6 @@
 #include "simulation/screens.h"
 
+#include "backend/buffer.h"
 #include "optics/resample.h"
 
 #include <string.h>

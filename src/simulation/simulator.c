@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numeric.h"
 #include "plan/passage.h"
+#include "plan/planner.h"
 
 #include <string.h>
 

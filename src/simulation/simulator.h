@@ -2,6 +2,7 @@
 #ifndef ONN_SIMULATION_SIMULATOR_H
 #define ONN_SIMULATION_SIMULATOR_H
 
+#include "backend/buffer.h"
 #include "simulation/screens.h"
 #include "simulation/setup.h"
 

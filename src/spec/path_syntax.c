@@ -2,7 +2,7 @@
 
 #include "base/numeric.h"
 #include "formats/quantity.h"
-#include "spec/values.h"
+#include "spec/text.h"
 
 #include <stdlib.h>
 #include <string.h>

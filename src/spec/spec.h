@@ -5,6 +5,7 @@
 #include "backend/inputs.h"
 #include "base/files.h"
 #include "data/reading.h"
+#include "methods/operators.h"
 #include "objectives/classify.h"
 #include "optics/rotations.h"
 #include "spec/light_path.h"
@@ -109,7 +110,8 @@ typedef struct {
     struct {
         double epochs, rate, validation, temperature, smoothing, efficiency, light, l2, roughness;
         double fine_share, finest_share;
-        int batch, seed, limit, skip_easy, whiten;
+        int batch, seed, limit, skip_easy, whiten, inputs;
+        TrainBy by;
         Loss loss;
         Recipe method;
         double float_epochs, float_rate, lasso, cooling, shrink;

@@ -13,8 +13,6 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *const FLAG_WORDS[] = {"false", "true", "no", "yes", "off", "on", nullptr};
-
 static bool is_automatic(const Key *key, const char *text) {
     return key->fallback && strcmp(key->fallback, "auto") == 0 && strcasecmp(text, "auto") == 0;
 }
@@ -36,30 +34,6 @@ static bool parse_integer(Context *context, const Key *key, const char *text, in
     TRY(parse_bounded(context, key, text, &number));
     *value = (int)number;
     return number == *value || REFUSE(context, "%.40s is not a whole number", text);
-}
-
-bool value_copy_text(Context *context, const char *text, char *field, size_t size) {
-    for (const char *letter = text; *letter; letter++)
-        if (iscntrl((unsigned char)*letter))
-            return REFUSE(context, "the text holds a control character");
-    json_t *unicode = json_string(text);
-    const bool valid = unicode;
-    json_decref(unicode);
-    return (valid && (size_t)snprintf(field, size, "%s", text) < size) ||
-           REFUSE(context, "the text must be UTF-8, and shorter than %zu bytes", size);
-}
-
-// Paths are made absolute, so that a run's own spec still finds the data.
-bool value_parse_path(Context *context, const char *text, const char *folder, char *field) {
-    if (*text == '/')
-        return value_copy_text(context, text, field, PATH_MAX);
-    SCOPED_ARENA(scratch, context);
-    char base[PATH_MAX];
-    const char *home = strncmp(text, "~/", 2) == 0 ? getenv("HOME") : nullptr;
-    if (!realpath(home ? home : folder, base))
-        return REFUSE(context, "cannot find the folder %s", folder);
-    const char *path = arena_format(&scratch, "%s/%s", base, home ? text + 2 : text);
-    return path && value_copy_text(context, path, field, PATH_MAX);
 }
 
 static bool is_none(const char *text) {
@@ -222,19 +196,6 @@ bool value_from_node(Context *context, const Key *key, yaml_document_t *document
 }
 
 // Text that any YAML reader takes as a string stands bare. A JSON string is valid YAML.
-int value_write_text(FILE *stream, const char *text) {
-    bool bare = (isalpha((unsigned char)*text) || *text == '/') && strcasecmp(text, "null") != 0;
-    for (const char *letter = text; *letter; letter++)
-        bare &= isalnum((unsigned char)*letter) || strchr("/_.-", *letter);
-    for (const char *const *word = FLAG_WORDS; *word; word++)
-        bare &= strcasecmp(text, *word) != 0;
-    if (bare)
-        return fprintf(stream, "%s", text);
-    json_t *string = json_string(text);
-    json_dumpf(string, stream, JSON_ENCODE_ANY);
-    json_decref(string);
-    return (int)strlen(text) + 2;
-}
 
 // YAML 1.1 readers take 1e-05 for text, and want 1.0e-05.
 static int write_number(FILE *stream, double value) {

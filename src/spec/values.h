@@ -4,6 +4,7 @@
 
 #include "spec/document.h"
 #include "spec/keys.h"
+#include "spec/text.h"
 
 // Relative data paths are taken from `folder`.
 [[nodiscard]] bool value_from_node(Context *context, const Key *key, yaml_document_t *document,
@@ -11,14 +12,8 @@
 // For kinds that one scalar can give.
 [[nodiscard]] bool value_from_text(Context *context, const Key *key, const char *text,
                                    const char *folder, void *field);
-// Refuses control characters, and anything but UTF-8.
-[[nodiscard]] bool value_copy_text(Context *context, const char *text, char *field, size_t size);
-// Into PATH_MAX bytes.
-[[nodiscard]] bool value_parse_path(Context *context, const char *text, const char *folder,
-                                    char *field);
 // Returns the number of bytes written.
 int value_write(FILE *stream, const Key *key, const void *field);
-int value_write_text(FILE *stream, const char *text);
 [[nodiscard]] char *value_text(Arena *arena, const Key *key, const void *field);
 
 #endif

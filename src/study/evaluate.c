@@ -1,6 +1,7 @@
 #include "study/evaluate.h"
 
 #include "run/first_format.h"
+#include "study/audit.h"
 #include "study/measure.h"
 #include "study/result_json.h"
 

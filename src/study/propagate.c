@@ -1,5 +1,6 @@
 #include "study/propagate.h"
 
+#include "backend/buffer.h"
 #include "base/memory.h"
 #include "base/numeric.h"
 #include "formats/array.h"

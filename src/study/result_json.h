@@ -2,8 +2,8 @@
 #ifndef ONN_STUDY_RESULT_JSON_H
 #define ONN_STUDY_RESULT_JSON_H
 
-#include "study/audit.h"
-#include "study/cost.h"
+#include "run/run.h"
+#include "study/results.h"
 
 [[nodiscard]] json_t *scores_to_json(Arena *arena, const Model *model, const Scores *scores);
 // These two add the model's facts about its design.

@@ -51,4 +51,30 @@ typedef struct {
     int ranks;
 } TrainingResult;
 
+typedef struct {
+    int row_count;
+    Scores rows[MAX_FIDELITIES];
+    // Where the true fidelity was also scored with more oversampling: that one, and the most that
+    // the first task's main figure moved, in any task that has it.
+    bool has_convergence;
+    Fidelity finer;
+    double largest_change;
+} Audit;
+
+typedef struct {
+    double mask, detector;
+} Prices;
+
+// Of a task's main figure.
+typedef struct {
+    double own, baseline;
+    double product; // how many times better it is for its cost
+} TaskWorth;
+
+typedef struct {
+    Prices prices;
+    double cost, baseline_cost;
+    TaskWorth tasks[MAX_TASKS];
+} CostComparison;
+
 #endif

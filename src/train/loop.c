@@ -32,7 +32,8 @@ static bool update_parameters(Trainer *trainer, const TrainingStage *stage, int6
     const Model *model = trainer->run.model;
     TrainingState *state = &trainer->state;
     const int64_t count = ++state->counters.optimiser_step;
-    const AdamStep step = adam_step(learning_rate(trainer, stage, in_stage), count);
+    const AdamStep step =
+        adam_step(learning_rate(trainer, stage, in_stage), trainer->pace.decays, count);
     const int parts =
         (int)MIN((size_t)model->context->threads, 1 + stage->parameter_count / PARAMETERS_A_THREAD);
     bool finite = true;
@@ -77,7 +78,7 @@ static bool take_step(Trainer *trainer, const TrainingStage *stage, int64_t in_s
     Model *model = trainer->run.model;
     TrainingState *state = &trainer->state;
     const double start = omp_get_wtime();
-    const int batch = model->spec.train.batch, rank = own_rank(model->context),
+    const int batch = trainer->pace.batch, rank = own_rank(model->context),
               ranks = rank_count(model->context);
     const Step step = {.index = state->counters.step,
                        .in_stage = in_stage,
@@ -109,10 +110,10 @@ static bool close_epoch(Trainer *trainer, const TrainingStage *stage, bool stage
     for (int task = 0; task < MAX_TASKS; task++)
         seen += trainer->state.tallies[task].samples;
     const bool row_owed =
-        seen > 0 && (step % trainer->steps_an_epoch == 0 || (stage_ends && !stage->continues));
+        seen > 0 && (step % trainer->pace.steps_an_epoch == 0 || (stage_ends && !stage->continues));
     if (row_owed)
         TRY(history_add_row(&trainer->run, trainer->splits, &stage->fidelity,
-                            (double)step / (double)trainer->steps_an_epoch, &trainer->state));
+                            (double)step / (double)trainer->pace.steps_an_epoch, &trainer->state));
     const double wait = row_owed ? LEAST_SECONDS_BETWEEN_CHECKPOINTS : SECONDS_BETWEEN_CHECKPOINTS;
     return omp_get_wtime() - trainer->checkpoint_time < wait || loop_save_progress(trainer);
 }
@@ -139,7 +140,7 @@ static bool run_stage(Trainer *trainer, int index, int64_t first) {
         memset(state->mean_square, 0, model->parameter_count * sizeof(float));
     }
     TRY(!resumed || close_epoch(trainer, stage, state->counters.step == end));
-    const int batch = model->spec.train.batch;
+    const int batch = trainer->pace.batch;
     while (state->counters.step < end) {
         TRY(take_step(trainer, stage, state->counters.step - first));
         TRY(context_progress(model->context, activity, (state->counters.step - first) * batch,
@@ -181,9 +182,10 @@ bool loop_prepare(Arena *arena, Trainer *trainer) {
     const Model *model = trainer->run.model;
     const Spec *spec = &model->spec;
     TrainingState *state = &trainer->state;
-    trainer->steps_an_epoch =
-        batch_steps_an_epoch(trainer->splits, spec->task_count, spec->train.batch);
-    trainer->stage_count = model->ops->plan(model, trainer->steps_an_epoch, trainer->stages);
+    trainer->pace = usual_pace(trainer->splits, spec->task_count, spec->train.batch);
+    if (model->ops->choose_pace)
+        TRY(model->ops->choose_pace(trainer->run.model, arena, trainer->splits, &trainer->pace));
+    trainer->stage_count = model->ops->plan(model, trainer->pace.steps_an_epoch, trainer->stages);
     for (int i = 0; i < trainer->stage_count; i++)
         trainer->total_steps += trainer->stages[i].steps;
     uint32_t checksum = 0;
@@ -198,7 +200,7 @@ bool loop_prepare(Arena *arena, Trainer *trainer) {
         REFUSE(arena->context, "the limit is %d parameters", INT_MAX));
     TRY(trainer->order =
             batch_order_create(arena, trainer->splits, spec->task_count, spec->train.seed));
-    TRY(trainer->picks = NEW(arena, Pick, spec->train.batch));
+    TRY(trainer->picks = NEW(arena, Pick, trainer->pace.batch));
     TRY(trainer->gradient = NEW(arena, float, model->parameter_count + TOTALS));
     TRY(state->mean = NEW(arena, float, model->parameter_count));
     TRY(state->mean_square = NEW(arena, float, model->parameter_count));

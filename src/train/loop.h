@@ -10,7 +10,8 @@ typedef struct {
     Splits splits[MAX_TASKS];
     TrainingStage stages[MAX_TRAINING_STAGES];
     int stage_count;
-    int64_t steps_an_epoch, total_steps;
+    Pace pace;
+    int64_t total_steps;
     TrainingState state;
     BatchOrder *order;
     Pick *picks;

@@ -36,6 +36,8 @@ bool origin_find(Arena *arena, const Model *model, Origin *origin) {
     TRY(origin->keys = spec_describe(arena, spec));
     if (*spec->control.gammas)
         TRY(file_checksum(arena->context, spec->control.gammas, &origin->inputs));
+    for (int i = 0; i < spec->path.file_count; i++)
+        TRY(file_checksum(arena->context, spec->path.files[i], &origin->inputs));
     // A run that has started no longer needs the earlier one.
     if (*spec->train.from && path_exists(earlier))
         TRY(file_checksum(arena->context, earlier, &origin->from));
@@ -70,7 +72,7 @@ bool origin_check(Context *context, const Origin *stored, const Origin *wanted, 
     if (stored->known ? stored->inputs != wanted->inputs
                       : mode == START_REUSE && *gammas && strcmp(gammas, "none") != 0)
         return REFUSE(context, "its checkpoint was made with other data: other names of classes or "
-                               "columns, or another table in control.gammas");
+                               "columns, another plate, or another table in control.gammas");
     return mode != START_REUSE || stored->from == wanted->from ||
            REFUSE(context, "the run that train.from names has changed");
 }

@@ -176,7 +176,7 @@ static bool train_and_score(Arena *arena, const Spec *asked, const char *folder,
     *result = (TrainingResult){};
     TRY((trainer->finished ? score_finished : finish_training)(arena, trainer, result));
     TRY(strcmp(run->folder, folder) == 0 || replacement_commit(context, folder));
-    const double samples = (double)trainer->total_steps * spec->train.batch;
+    const double samples = (double)trainer->total_steps * trainer->pace.batch;
     result->steps = trainer->total_steps;
     result->samples_per_second = trainer->state.seconds > 0 ? samples / trainer->state.seconds : 0;
     result->seconds = omp_get_wtime() - start;

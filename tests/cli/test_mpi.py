@@ -33,13 +33,17 @@ def history(run):
     return np.genfromtxt(run / "history.csv", delimiter=",", skip_header=1)
 
 
-@pytest.mark.parametrize(("ranks", "batch"), [(2, 15), (3, 16), (3, 2)])
-def test_masks_match_one_process(tmp_path, ranks, batch):
+@pytest.mark.parametrize(
+    ("ranks", "batch", "by"),
+    [(2, 15, "samples"), (3, 16, "samples"), (3, 2, "samples"), (3, 16, "operator")],
+)
+def test_masks_match_one_process(tmp_path, ranks, batch, by):
     spec = write_spec(
         tmp_path,
         optics={"physics": "faithful", "oversample": 2},
         noise={"phase": 0.1},
-        train={"epochs": batch / 16, "batch": batch, "rate": 0.01, "l2": 1e-4, "finest_share": 0.1},
+        train={"epochs": batch / 16, "batch": batch, "rate": 0.01, "l2": 1e-4, "finest_share": 0.1}
+        | {"by": by},
     )
     alone = optonn("train", spec, "--out", tmp_path / "one")
     result = shared(ranks, "train", spec, "--out", tmp_path / "many")

@@ -254,8 +254,10 @@ TERAHERTZ = {"wavelength": "0.75mm", "pitch": "0.4mm"}
 @pytest.mark.parametrize(
     ("path", "keys", "message"),
     [
-        (RELAY, {"physics": "sampled"}, r"too steep.*oversample: \d.*lens of at least [\d.]+cm"),
+        (RELAY, {"physics": "sampled"}, r"too steep.*oversample: \d"),
         (RELAY, {"optics": {"oversample": 2}}, r"aperture.*too steep.*oversample: \d"),
+        ([("aperture", 5e-6), ("gap", 0.1)], {}, r"aperture.*too small.*at least [\d.]+um"),
+        ([("gap", 0.1)], {"source": {"waist": "1um"}}, r"source.waist.*too small.*at least"),
         ([("lens", 0.01), ("gap", 0.01), ("mask", "a")], {}, r"needs \d\d.*lens of at least"),
         ([("lens", 0.012), ("gap", 0.012)], {}, r"radians off; use a lens of at least .*narrow"),
         ([("lens", 1e-3), ("gap", 0.01)], {"optics": TERAHERTZ}, "paraxial.*lens of at least"),
@@ -269,3 +271,13 @@ TERAHERTZ = {"wavelength": "0.75mm", "pitch": "0.4mm"}
 def test_light_that_would_be_wrong_is_refused_with_a_number(bench, path, keys, message):
     assert re.search(message, refusal(*bench.arguments(np.ones((100, 100)), path, **keys)))
     assert not (bench.folder / "out.npy").exists()
+
+
+def test_the_lens_that_a_refusal_names_is_taken(bench):
+    def path(focus):
+        return [("lens", focus), ("gap", 0.01), ("mask", "a")]
+
+    beam = np.exp(-(np.hypot(*axes((100, 100))) ** 2) / 0.4e-3**2)
+    message = refusal(*bench.arguments(beam, path("1cm")))
+    named = re.search(r"lens of at least (\S+)", message)[1]
+    assert bench(beam, path(named)).any()

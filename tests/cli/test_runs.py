@@ -57,6 +57,24 @@ def test_resuming_after_ctrl_c_in_each_stage_gives_the_same_bits(unbroken, tmp_p
     assert contents(tmp_path) == wanted
 
 
+def test_training_by_the_operator_resumes_to_the_same_bits(tmp_path):
+    spec = write_spec(
+        tmp_path,
+        optics={"physics": "faithful", "grid": 40, "oversample": 2},
+        noise={"phase": 0.1},
+        train={"by": "operator", "epochs": 40, "fine_share": 0.7},
+    )
+    optonn("train", spec, "--out", tmp_path / "unbroken")
+    for epoch in (2, 20):
+        with start("train", spec, "--out", tmp_path / "run", "--resume") as process:
+            wait_for_line(process, f"epoch {epoch} ")
+            process.send_signal(signal.SIGINT)
+            process.stderr.read()
+        assert process.returncode == 130
+    optonn("train", spec, "--out", tmp_path / "run", "--resume")
+    assert contents(tmp_path / "run") == contents(tmp_path / "unbroken")
+
+
 def test_resuming_after_kill_gives_the_same_bits(unbroken, tmp_path):
     spec, wanted = unbroken
     with start("train", spec, "--out", tmp_path) as process:

@@ -5,6 +5,7 @@
 #include "base/module.h"
 #include "base/numeric.h"
 #include "base/random.h"
+#include "diffractive/network.h"
 #include "run/run.h"
 
 #include <math.h>
@@ -34,6 +35,7 @@ static const Override CASES[][CASE_KEYS] = {
     {{"optics.grid", "[17, 45]"}, {"optics.distance", "[2cm, 3cm, 0, 1cm, 3cm]"}},
     {{"optics.grid", "[130, 9]"}, {"layers.shared", "0"}, {"input.encoding", "amplitude"}},
     {{"layers.per_task", "1"}, {"tasks", THREE_TASKS}, {"input.encoding", "phase"}},
+    {{"input.encoding", "phase"}, {"readout.arms", "gated"}},
     {{"layers.per_task", "3"}, {"tasks", THREE_TASKS}, {"readout.detectors", "per_task"}},
     {{"layers.per_task", "0"}, {"layers.shared", "1"}, {"input.size", "4"}},
     {{"readout.arms", "gated"}, {"readout.differential", "true"}, {"train.smoothing", "0.1"}},
@@ -63,6 +65,7 @@ typedef struct {
     Pick picks[SAMPLES];
     float *gradient, *readings;
     double loss;
+    bool by_operator; // set before it is run
 } Trial;
 
 static double loss_at(Trial *trial, int step, float *gradient) {
@@ -98,15 +101,24 @@ static void run_trial(Arena *arena, const Override *keys, Trial *trial) {
         trial->picks[i] = (Pick){i % spec->task_count, i};
     }
     TrainingStage stages[MAX_TRAINING_STAGES];
-    int stage = model->ops->plan(
-                    model, batch_steps_an_epoch(trial->data, spec->task_count, SAMPLES), stages) -
-                1;
+    model->spec.train.by = trial->by_operator ? BY_THE_OPERATOR : BY_EACH_SAMPLE;
+    model->spec.train.inputs = IMAGE_ROWS * IMAGE_COLUMNS;
+    model->spec.train.roughness = 1.5;
+    Pace pace = usual_pace(trial->data, spec->task_count, SAMPLES);
+    REQUIRE(model->ops->choose_pace(model, arena, trial->data, &pace), "%s", context->message);
+    const Operators *operators = ((Network *)model)->operators;
+    for (int i = 0; operators && i < operators->count; i++)
+        for (int k = 0; k < operators->each[i].principal.count; k++)
+            operators->each[i].gains[k] = 1;
+    int stage = model->ops->plan(model, pace.steps_an_epoch, stages) - 1;
     while (stages[stage].steps == 0)
         stage--;
     trial->gradient = NEW(arena, float, model->parameter_count);
     trial->readings = NEW(arena, float, (size_t)SAMPLES * model->output_count);
+    Fidelity fidelity = stages[stage].fidelity;
+    fidelity.by_training = false;
     const Query query = {1, samples, trial->readings, NEW(arena, float, SAMPLES)};
-    REQUIRE(model->ops->respond(model, &stages[stage].fidelity, &query, 1) &&
+    REQUIRE(model->ops->respond(model, &fidelity, &query, 1) &&
                 model->ops->begin_stage(model, arena, stage, trial->data, false),
             "%s", context->message);
     trial->loss = loss_of(trial, trial->gradient);
@@ -150,7 +162,7 @@ static void check_finite_differences(Arena *arena, int index, Trial *trial) {
 
 static void check_trial(Arena *arena, int index, const Trial *reference, const char *name,
                         double rounding) {
-    Trial fast;
+    Trial fast = {};
     run_trial(arena, CASES[index], &fast);
     const Model *model = fast.model;
     float brightest = 0;
@@ -175,7 +187,7 @@ TEST(the_reference_matches_finite_differences) {
     context.device = DEVICE_REFERENCE;
     for (int index = 0; index < COUNT_OF(CASES); index++) {
         SCOPED_ARENA(arena, &context);
-        Trial reference;
+        Trial reference = {};
         run_trial(&arena, CASES[index], &reference);
         check_finite_differences(&arena, index, &reference);
     }
@@ -187,7 +199,7 @@ TEST(kernels_match_the_reference) {
         assert_true(context_init(&context));
         context.device = DEVICE_REFERENCE;
         SCOPED_ARENA(arena, &context);
-        Trial reference;
+        Trial reference = {};
         run_trial(&arena, CASES[index], &reference);
         context.device = DEVICE_CPU;
         for (context.isa = 0; context.isa < ISA_COUNT; context.isa++) {
@@ -196,6 +208,35 @@ TEST(kernels_match_the_reference) {
                 check_trial(&arena, index, &reference, ISA_NAMES[context.isa], 1e-5);
         }
     }
+}
+
+// With all its inputs and no damping, it is another way to the same gradient.
+static void check_operator(Context *context) {
+    enum { LATE_STEP = 6400 }; // uses every pattern
+    for (int index = 0; index < COUNT_OF(CASES); index++) {
+        SCOPED_ARENA(arena, context);
+        Trial samples = {}, operator = {.by_operator = true};
+        run_trial(&arena, CASES[index], &samples);
+        const Spec *spec = &samples.model->spec;
+        if (spec->tasks[spec->task_count - 1].jitter > 0 || spec->noise.gap > 0 ||
+            spec->noise.wavelength > 0)
+            continue;
+        run_trial(&arena, CASES[index], &operator);
+        const double wanted = loss_at(&samples, LATE_STEP, samples.gradient);
+        const double found = loss_at(&operator, LATE_STEP, operator.gradient);
+        const double error = relative_difference(operator.gradient, samples.gradient,
+                                                 samples.model->parameter_count);
+        REQUIRE(error < 1e-3 && fabs(found / wanted - 1) < 1e-4,
+                "case %d: the gradient is off by %g, and the loss by %g", index, error,
+                found / wanted - 1);
+    }
+}
+
+TEST(both_ways_to_train_find_one_gradient) {
+    Context context;
+    assert_true(context_init(&context));
+    context.threads = 2;
+    check_operator(&context);
 }
 
 // On whichever module is found: the stand-in under CTest, or else a real GPU.
@@ -207,7 +248,7 @@ TEST(the_gpu_engine_matches_the_reference) {
     REQUIRE(ops && gpu_adopt(&context, ops, &gpu), "%s", context.message);
     for (int index = 0; index < COUNT_OF(CASES); index++) {
         SCOPED_ARENA(arena, &context);
-        Trial reference;
+        Trial reference = {};
         context.device = DEVICE_REFERENCE;
         run_trial(&arena, CASES[index], &reference);
         context.device = DEVICE_CUDA;
@@ -215,6 +256,10 @@ TEST(the_gpu_engine_matches_the_reference) {
             check_trial(&arena, index, &reference, "GPU",
                         gpu.route == ROUTE_TENSOR_CORES ? 1e-3 : 1e-5);
     }
+    gpu.route = ROUTE_FFT;
+    check_operator(&context);
+    context.device = DEVICE_REFERENCE;
+    check_operator(&context);
 }
 
 // Averaged over many steps, skipping easy samples must leave the gradient as it was.
@@ -224,7 +269,7 @@ TEST(skipping_easy_samples_is_unbiased) {
     assert_true(context_init(&context));
     context.threads = 1;
     SCOPED_ARENA(arena, &context);
-    Trial trial;
+    Trial trial = {};
     run_trial(&arena, (Override[]){{"optics.grid", "12"}, {"train.temperature", "8"}, {0}}, &trial);
     Model *model = trial.model;
     for (int step = 0; step < 150; step++) { // plain descent, until the samples are easy
@@ -253,6 +298,7 @@ int main() {
         cmocka_unit_test(the_reference_matches_finite_differences),
         cmocka_unit_test(kernels_match_the_reference),
         cmocka_unit_test(the_gpu_engine_matches_the_reference),
+        cmocka_unit_test(both_ways_to_train_find_one_gradient),
         cmocka_unit_test(skipping_easy_samples_is_unbiased),
     };
     cmocka_set_skip_filter(getenv("OPTONN_SKIP_TESTS"));

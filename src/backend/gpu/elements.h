@@ -152,12 +152,12 @@ ELEMENT void element_read(const KernelArguments *a, size_t element) {
 }
 
 // The conjugate adjoint field of `in`. `table` has each point's window, and `readings` the gradient
-// on each shot's `items` windows.
+// on each shot's `items` windows; without them it is dark.
 ELEMENT void element_seed(const KernelArguments *a, size_t element) {
     const Spot spot = spot_of(a->tile, element);
     const int window = a->table[(size_t)spot.row * a->tile.columns + spot.column];
     Pair value = pair_of(0, 0);
-    if (window >= 0) {
+    if (window >= 0 && a->readings) {
         const float weight =
             2 * (float)a->readings[(size_t)a->shots[spot.sample].place * a->items + window] /
             (float)(a->oversampling * a->oversampling);
@@ -166,11 +166,26 @@ ELEMENT void element_seed(const KernelArguments *a, size_t element) {
     a->out[element] = value;
 }
 
-// A `window` of `in` as [shot][row][column], by each shot's place or its index.
-ELEMENT void element_gather(const KernelArguments *a, size_t element) {
+// Of an element of [sample][row][column] within the `window`.
+ELEMENT Spot window_spot(const KernelArguments *a, size_t element) {
     const size_t area = (size_t)a->window[2] * a->window[3], within = element % area;
     const Spot spot = {a->window[0] + (int)(within / a->window[3]), (int)(element / area),
                        a->window[1] + (int)(within % a->window[3])};
+    return spot;
+}
+
+// The conjugate of `in`, which is [shot's index][row][column], into a `window` of `out`.
+ELEMENT void element_spread(const KernelArguments *a, size_t element) {
+    const size_t area = (size_t)a->window[2] * a->window[3];
+    const Spot spot = window_spot(a, element);
+    const Pair value = a->in[a->shots[spot.sample].index * area + element % area];
+    a->out[spot_in(a->tile, spot)] = pair_of(value.re, -value.im);
+}
+
+// A `window` of `in` as [shot][row][column], by each shot's place or its index.
+ELEMENT void element_gather(const KernelArguments *a, size_t element) {
+    const size_t area = (size_t)a->window[2] * a->window[3], within = element % area;
+    const Spot spot = window_spot(a, element);
     const PackedShot *shot = a->shots + spot.sample;
     const Pair value = a->in[spot_in(a->tile, spot)];
     a->out[(a->by_index ? shot->index : shot->place) * area + within] =
@@ -203,7 +218,7 @@ ELEMENT void element_dot(const KernelArguments *a, size_t element) {
 
 // clang-format off
 #define EACH_GPU_KERNEL(f) f(enter) f(pack) f(screen) f(correlate) f(collect) f(filter) f(copy) \
-    f(detect) f(read) f(seed) f(gather) f(scatter) f(turn) f(dot)
+    f(detect) f(read) f(seed) f(spread) f(gather) f(scatter) f(turn) f(dot)
 // clang-format on
 
 #define GPU_KERNEL_CONSTANT(name) KERNEL_##name,

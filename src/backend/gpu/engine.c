@@ -1,6 +1,7 @@
 // The engine on a GPU. A batch goes in tiles, each of samples that take one route. As on a CPU, the
 // conjugate of the adjoint field goes back by the transposed kernels. Only a judge makes the device
 // wait for the host.
+#include "backend/buffer.h"
 #include "backend/gpu/links.h"
 #include "base/numeric.h"
 
@@ -118,15 +119,20 @@ static void run_stage(const Tile *tile, int index, bool backward, bool departs) 
     }
 }
 
-// From `output`, which has this size.
-static void gather(const Tile *tile, const int size[2], const Window *window, KernelArguments how) {
+static void launch_on_window(const Tile *tile, GpuKernel kernel, const int size[2],
+                             const Window *window, KernelArguments how) {
     how.tile = tile_layout(size, tile->count);
     how.shots = tile->engine->shots.device;
-    how.in = tile->engine->output;
     memcpy(how.window,
            (int[]){window->start[0], window->start[1], window->size[0], window->size[1]},
            sizeof how.window);
-    tile->engine->ops->launch(KERNEL_gather, &how, tile->count * window_area(window));
+    tile->engine->ops->launch(kernel, &how, tile->count * window_area(window));
+}
+
+// From `output`, which has this size.
+static void gather(const Tile *tile, const int size[2], const Window *window, KernelArguments how) {
+    how.in = tile->engine->output;
+    launch_on_window(tile, KERNEL_gather, size, window, how);
 }
 
 static void read_windows(const Tile *tile, double *readings) {
@@ -197,6 +203,10 @@ static void backward(const Tile *tile) {
     arguments.readings = (double *)(batch->judge ? judge_tile(tile) : batch->reading_gradients);
     engine->ops->launch(batch->field_gradients ? KERNEL_scatter : KERNEL_seed, &arguments,
                         layout_elements(arguments.layout));
+    for (int w = 0; batch->window_gradients && w < circuit->window_count; w++)
+        launch_on_window(tile, KERNEL_spread, circuit->outputs, &circuit->windows[w],
+                         (KernelArguments){.in = (const Pair *)batch->window_gradients[w],
+                                           .out = engine->leaving});
     cross_all(tile, circuit->stage_count, true);
     const int last = batch->input_gradients ? -1 : circuit_first_adjoint_stage(circuit);
     for (int stage = circuit->stage_count - 1; stage >= MAX(last, 0); stage--)

@@ -1,4 +1,5 @@
 // The quadratic forms on a GPU, as dense matrices.
+#include "backend/buffer.h"
 #include "backend/gpu/gpu.h"
 #include "base/numeric.h"
 

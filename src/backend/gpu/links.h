@@ -2,6 +2,7 @@
 #ifndef ONN_BACKEND_GPU_LINKS_H
 #define ONN_BACKEND_GPU_LINKS_H
 
+#include "backend/buffer.h"
 #include "backend/gpu/gpu.h"
 
 // On the device. An identity has neither.

@@ -1,4 +1,5 @@
 // A GPU is trusted only after each route has repeated a small pass of the CPU's.
+#include "backend/buffer.h"
 #include "backend/gpu/gpu.h"
 #include "base/numeric.h"
 #include "base/random.h"

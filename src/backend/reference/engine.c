@@ -229,14 +229,17 @@ static void seed_adjoint(ReferenceEngine *engine, const Batch *batch, size_t sho
     const double *gradients = engine->reading_gradients;
     if (batch->judge)
         batch->judge(batch->judge_user, (int)shot, engine->readings, engine->reading_gradients);
-    else
+    else if (batch->reading_gradients)
         gradients = batch->reading_gradients + shot * circuit->window_count;
     clear_fields(engine, engine->product, 1);
     for (int w = 0; w < circuit->window_count; w++)
         for (size_t i = 0; i < window_area(&circuit->windows[w]); i++) {
             const size_t sample = window_sample(circuit, &circuit->windows[w], i);
+            const size_t first = batch->shots[shot].index * window_area(&circuit->windows[w]);
             engine->product[sample] +=
-                2 * gradients[w] / square(circuit->oversampling) * engine->output[sample];
+                batch->window_gradients
+                    ? batch->window_gradients[w][first + i]
+                    : 2 * gradients[w] / square(circuit->oversampling) * engine->output[sample];
         }
     memcpy(engine->output, engine->product, area * sizeof(Complex));
 }

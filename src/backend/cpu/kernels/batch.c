@@ -33,7 +33,14 @@ static void backward(const CpuEngine *engine, Worker *worker, const Batch *batch
     const Circuit *circuit = engine->base.circuit;
     const int route = batch->shots[index].route;
     const Pass output = pass_at(engine, worker, route, circuit->stage_count, true);
-    if (batch->field_gradients)
+    for (int w = 0; batch->window_gradients && w < circuit->window_count; w++)
+        KERNEL_NAME(write_window)(&output, w,
+                                  batch->window_gradients[w] +
+                                      batch->shots[index].index *
+                                          window_area(&circuit->windows[w]));
+    if (batch->window_gradients)
+        KERNEL_NAME(seed_windows)(output, nullptr);
+    else if (batch->field_gradients)
         KERNEL_NAME(seed_field)(output,
                                 batch->field_gradients + index * circuit_output_area(circuit));
     else if (batch->reading_gradients)

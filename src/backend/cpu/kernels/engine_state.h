@@ -139,6 +139,8 @@ void KERNEL_NAME(run_stage)(Pass pass, bool saves, bool departs);
 // output_plane.c
 void KERNEL_NAME(detect)(Pass pass);
 void KERNEL_NAME(read_window)(const Pass *pass, int window, float complex *field);
+void KERNEL_NAME(write_window)(const Pass *pass, int window, const float complex *field);
+// With no gradients on the readings, from what has been written to the windows.
 void KERNEL_NAME(seed_windows)(Pass pass, const double *reading_gradients);
 // whole_fields.c. Both take the conjugate on the way backward.
 void KERNEL_NAME(deliver)(Pass pass, const int size[2], float complex *field);

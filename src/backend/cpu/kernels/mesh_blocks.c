@@ -25,7 +25,7 @@ INLINE Work work_of(const BlockGroup *group) {
                  (size_t)layout->size * layout->size,
                  (size_t)group->block_count,
                  (size_t)MIN(LANES, group->block_count - group->first),
-                 .factors = (Vec *)group->kept,
+                 .factors = (Vec *)group->cached,
                  .on_factors = (Vec *)group->scratch};
     work.turns = (ComplexVec *)(work.factors + 2 * work.area);
     work.responses = (Vec *)(work.turns + 2 * work.count);

@@ -89,9 +89,20 @@ void KERNEL_NAME(read_window)(const Pass *pass, int index, float complex *field)
                      field);
 }
 
+void KERNEL_NAME(write_window)(const Pass *pass, int index, const float complex *field) {
+    const Window *window = &pass->engine->base.circuit->windows[index];
+    for (int row = window->start[0]; row < window->start[0] + window->size[0]; row++) {
+        ComplexVec *points = window_points(pass, index, row / LANES);
+        for (int i = 0; i < window->size[1]; i++, field++) {
+            points[i].re[row % LANES] = crealf(*field);
+            points[i].im[row % LANES] = cimagf(*field);
+        }
+    }
+}
+
 typedef struct {
     LinkSet links;
-    const double *gradients;
+    const double *gradients; // on the readings; null if the windows hold their own gradients
 } Seed;
 
 static void seed_strip(const Pass *pass, int strip, Scratch *scratch) {
@@ -108,8 +119,9 @@ static void seed_strip(const Pass *pass, int strip, Scratch *scratch) {
             const Window *window = &circuit->windows[w];
             if (!window_touches(window, strip))
                 continue;
-            const Vec weight = window_lanes(window, strip) *
-                               (float)(2 * seed->gradients[w] / square(circuit->oversampling));
+            const double gain =
+                seed->gradients ? 2 * seed->gradients[w] / square(circuit->oversampling) : 1;
+            const Vec weight = window_lanes(window, strip) * (float)gain;
             const ComplexVec *points = window_points(pass, w, strip);
             for (int i = 0; i < window->size[1]; i++) {
                 line[window->start[1] + i].re += weight * points[i].re;

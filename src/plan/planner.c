@@ -1,4 +1,4 @@
-#include "plan/plan.h"
+#include "plan/planner.h"
 
 #include "plan/camera.h"
 #include "plan/fold.h"
