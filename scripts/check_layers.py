@@ -35,7 +35,7 @@ def circles(source: Path) -> list[str]:
         name = str(path.relative_to(source).with_suffix(""))
         included = re.findall(r'#include "([\w/]+)\.h"', path.read_text())
         uses.setdefault(name, set()).update(set(included) - {name})
-    found = []
+    found: list[str] = []
     while True:
         try:
             TopologicalSorter({name: sorted(used) for name, used in uses.items()}).prepare()

@@ -10,6 +10,9 @@
 constexpr double STEPS = 0.6;
 constexpr double PATTERNS = 7.5;
 constexpr double SAMPLES_A_PATTERN = 48;
+// However sure each step is, masks need this many to settle, unless next to no training is asked
+// for.
+enum { LEAST_STEPS = 150, LEAST_SAMPLES_A_STEP = 16 };
 enum { MOST_AUTOMATIC_PATTERNS = 512 };
 // Patterns past this share of the variance are not worth their passes. With less than the other,
 // training would miss too much of each input.
@@ -27,7 +30,9 @@ static double samples_an_epoch(const OperatorRequest *request) {
 }
 
 static Pace pace_for(const OperatorRequest *request, int patterns) {
-    const double each = samples_an_epoch(request), steps = STEPS * sqrt(request->epochs * each);
+    const double each = samples_an_epoch(request), samples = request->epochs * each;
+    const double steps =
+        fmax(STEPS * sqrt(samples), fmin(LEAST_STEPS, samples / LEAST_SAMPLES_A_STEP));
     return (Pace){.batch = (int)fmin(each, (double)patterns * SAMPLES_A_PATTERN),
                   .steps_an_epoch =
                       request->epochs > 0 ? (int64_t)ceil(steps / request->epochs) : 1,

@@ -47,6 +47,8 @@ static bool write_page(Context *context, FILE *stream, const void *content) {
 json_t *report(Arena *arena, Run *run) {
     Context *context = arena->context;
     SCOPED_ARENA(scratch, context);
+    TRY(run->model->spec.task_count > 0 ||
+        REFUSE(context, "%s has no tasks, so it has no scores to report", run->folder));
     const char *draft = folder_scratch(&scratch, run->folder, REPORT_FOLDER);
     TRY(draft);
     const Page page = {.run = run, .folder = path_in(&scratch, draft, REPORT_FOLDER)};

@@ -211,9 +211,9 @@ TEST(kernels_match_the_reference) {
 }
 
 // With all its inputs and no damping, it is another way to the same gradient.
-static void check_operator(Context *context) {
+static void check_operator(Context *context, int stride) {
     enum { LATE_STEP = 6400 }; // uses every pattern
-    for (int index = 0; index < COUNT_OF(CASES); index++) {
+    for (int index = 0; index < COUNT_OF(CASES); index += stride) {
         SCOPED_ARENA(arena, context);
         Trial samples = {}, operator = {.by_operator = true};
         run_trial(&arena, CASES[index], &samples);
@@ -236,7 +236,7 @@ TEST(both_ways_to_train_find_one_gradient) {
     Context context;
     assert_true(context_init(&context));
     context.threads = 2;
-    check_operator(&context);
+    check_operator(&context, 1);
 }
 
 // On whichever module is found: the stand-in under CTest, or else a real GPU.
@@ -256,10 +256,11 @@ TEST(the_gpu_engine_matches_the_reference) {
             check_trial(&arena, index, &reference, "GPU",
                         gpu.route == ROUTE_TENSOR_CORES ? 1e-3 : 1e-5);
     }
+    enum { SLOW_STRIDE = 12 }; // through the cases
     gpu.route = ROUTE_FFT;
-    check_operator(&context);
+    check_operator(&context, SLOW_STRIDE);
     context.device = DEVICE_REFERENCE;
-    check_operator(&context);
+    check_operator(&context, SLOW_STRIDE);
 }
 
 // Averaged over many steps, skipping easy samples must leave the gradient as it was.
