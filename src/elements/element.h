@@ -28,7 +28,7 @@ typedef struct {
 } Pose;
 
 // Whose poses may differ from zero. What is known to stay put can be simulated faster.
-typedef enum {
+typedef enum __attribute__((flag_enum)) {
     FREE_NOTHING = 0,
     FREE_MASKS = 1,
     FREE_GAPS = 2,

@@ -68,8 +68,8 @@ static void find_gradient(const FormProducts *products, const float *const *inpu
     int rows[2] = {};
     memset(on_form, 0, area_of(products) * sizeof *on_form);
     for (int i = 0; i < count; i++) {
-        const double weight = inputs[i] ? on_readings[(size_t)i * products->detectors] : 0;
-        if (weight == 0)
+        const double weight = on_readings[(size_t)i * products->detectors];
+        if (!inputs[i] || weight == 0)
             continue;
         const bool negative = weight < 0;
         const float root = (float)sqrt(fabs(weight)), *input = inputs[i];

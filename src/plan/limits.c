@@ -5,8 +5,6 @@
 #include "plan/camera.h"
 #include "plan/planner.h"
 
-#include <string.h>
-
 const Element *plan_lens_before(const Plan *plan, int element) {
     for (; element >= 0; element--)
         if (element_is_lens(&plan->bench->elements[element]))
@@ -22,7 +20,8 @@ static double weak_enough(Arena *arena, const Plan *plan, const Element *lens) {
     PlanRequest request = plan->request;
     if (!lens || !(bench.elements = NEW(arena, Element, bench.element_count)))
         return 0;
-    memcpy(bench.elements, plan->bench->elements, bench.element_count * sizeof(Element));
+    for (int i = 0; i < bench.element_count; i++)
+        bench.elements[i] = plan->bench->elements[i];
     request.stop = request.stop ? bench.elements + (request.stop - plan->bench->elements) : nullptr;
     double *focus = &bench.elements[lens - plan->bench->elements].lengths[0];
     // Two in a row, so that the number can be rounded, and is no lucky focus.
@@ -44,9 +43,11 @@ bool plan_refuse_steep_light(Context *context, const Plan *plan) {
     const Resolution *resolution = &plan->resolution;
     const int at = resolution->steep_element,
               needed = (int)fmin(ceil(resolution->oversampling / 1.01), 1e6);
-    const Element *element = at == NO_ELEMENT ? nullptr : &plan->bench->elements[at];
-    const Element *lens = plan_lens_before(plan, element ? at : plan->bench->element_count - 1);
-    const char *place = element ? element->kind->describe(&scratch, element) : "a join of arms";
+    const Element *elements = plan->bench->elements;
+    const bool at_join = at == NO_ELEMENT;
+    const Element *lens = plan_lens_before(plan, at_join ? plan->bench->element_count - 1 : at);
+    const char *place =
+        at_join ? "a join of arms" : elements[at].kind->describe(&scratch, &elements[at]);
     const double focus = weak_enough(&scratch, plan, lens);
     char text[32];
     const char *finer = arena_format(

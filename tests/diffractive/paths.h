@@ -46,8 +46,8 @@ static const char *const PATHS[] = {
     "optics: {grid: 24, physics: periodic}, path: [{gap: 2cm}, {mask: a}, {lens: 1cm}, {gap: 2cm}, "
     "{mask: b},"
     " {gap: 2cm}, {lens: 20cm}, {gap: 2cm}]",
-    "optics: {grid: [40, 1], oversample: 2}, camera: {pitch: 10um},"
-    " path: [{gap: 2cm}, {mask: a}, {lens: 4cm}, {gap: 3cm}]",
+    ("optics: {grid: [40, 1], oversample: 2}, camera: {pitch: 10um},"
+     " path: [{gap: 2cm}, {mask: a}, {lens: 4cm}, {gap: 3cm}]"),
 };
 
 static inline void fill_randomly(uint64_t seed, size_t count, double size, float complex *values) {

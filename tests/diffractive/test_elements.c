@@ -206,7 +206,7 @@ static void check_phases(int index, Trial *trial, double size) {
         }
         const double estimate = (losses[1] - losses[0]) / (2 * step);
         REQUIRE(derivative != 0 && fabs(estimate - derivative) < 1e-3 * size,
-                "path %d, mask %zu: %g, but finite differences give %g", index, first / area,
+                "path %d, phases from %zu: %g, but finite differences give %g", index, first,
                 derivative, estimate);
     }
 }
