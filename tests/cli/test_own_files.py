@@ -7,7 +7,6 @@ import signal
 import subprocess
 
 import numpy as np
-import optonn as package
 import pytest
 import yaml
 from safetensors.numpy import load_file, save_file
@@ -119,7 +118,10 @@ def test_resuming_leaves_a_finished_run_alone(run):
     assert "train.seed: 7" in refusal(*command)
 
 
+@pytest.mark.heavy  # Python cannot load a sanitized library
 def test_a_run_that_is_still_open_cannot_write_over_its_replacement(run, trained):
+    import optonn as package
+
     old = package.load(run, set={"masks.levels": 4})
     optonn("train", trained / "spec.yaml", "--out", run, "--overwrite", QUICK)
     before = files(run)
@@ -130,7 +132,10 @@ def test_a_run_that_is_still_open_cannot_write_over_its_replacement(run, trained
     assert files(run) == before
 
 
+@pytest.mark.heavy  # Python cannot load a sanitized library
 def test_results_kept_side_by_side_all_stay(run):
+    import optonn as package
+
     def kept():
         return len(json.loads((run / "run.json").read_text())["results"])
 
