@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import pytest
 from support import optonn, sets, write_set, write_spec
@@ -12,6 +13,20 @@ tasks: [{name: blobs, data: set}]
 train: {epochs: 20, batch: 32}
 noise: {gamma: 0.003}
 """
+
+
+# Their cases differ in optics, not in the code that they reach, and are slow when sanitized.
+SIMULATIONS = {"optics", "paths", "operator", "field_data", "network", "propagate", "mesh"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The sanitizers take every fourth case of each test in those files."""
+    cases = Counter()
+    for item in items:
+        if item.path.stem.removeprefix("test_") in SIMULATIONS and cases[item.function] % 4:
+            item.add_marker(pytest.mark.heavy)
+        cases[item.function] += 1
 
 
 @pytest.fixture(scope="session")

@@ -44,6 +44,7 @@ def unbroken(tmp_path_factory):
     return spec, contents(folder / "run")
 
 
+@pytest.mark.heavy
 def test_resuming_after_ctrl_c_in_each_stage_gives_the_same_bits(unbroken, tmp_path):
     spec, wanted = unbroken
     for epoch in (2, 12, 17):
@@ -57,6 +58,7 @@ def test_resuming_after_ctrl_c_in_each_stage_gives_the_same_bits(unbroken, tmp_p
     assert contents(tmp_path) == wanted
 
 
+@pytest.mark.heavy
 def test_training_by_the_operator_resumes_to_the_same_bits(tmp_path):
     spec = write_spec(
         tmp_path,
@@ -75,6 +77,7 @@ def test_training_by_the_operator_resumes_to_the_same_bits(tmp_path):
     assert contents(tmp_path / "run") == contents(tmp_path / "unbroken")
 
 
+@pytest.mark.heavy
 def test_resuming_after_kill_gives_the_same_bits(unbroken, tmp_path):
     spec, wanted = unbroken
     with start("train", spec, "--out", tmp_path) as process:
@@ -90,6 +93,7 @@ def test_resuming_after_kill_gives_the_same_bits(unbroken, tmp_path):
     assert contents(tmp_path) == wanted
 
 
+@pytest.mark.heavy
 def test_a_failed_write_leaves_the_last_checkpoint_whole(unbroken, tmp_path):
     spec, wanted = unbroken
     with start("train", spec, "--out", tmp_path) as process:
