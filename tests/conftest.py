@@ -15,18 +15,19 @@ noise: {gamma: 0.003}
 """
 
 
-# Their cases differ in optics, not in the code that they reach, and are slow when sanitized.
+# These simulate a lot, which is slow when sanitized. The tests of readers are not among them.
 SIMULATIONS = {"optics", "paths", "operator", "field_data", "network", "propagate", "mesh"}
+SIMULATIONS |= {"sweep", "masks", "own_data", "own_files", "panels", "gpu"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The sanitizers take every fourth case of each test in those files."""
-    cases = Counter()
+    """The sanitizers take every fourth test of those files."""
+    seen = Counter()
     for item in items:
-        if item.path.stem.removeprefix("test_") in SIMULATIONS and cases[item.function] % 4:
+        if item.path.stem.removeprefix("test_") in SIMULATIONS and seen[item.path] % 4:
             item.add_marker(pytest.mark.heavy)
-        cases[item.function] += 1
+        seen[item.path] += 1
 
 
 @pytest.fixture(scope="session")
